@@ -1,0 +1,29 @@
+"""Find what confounds a drug-safety question, and estimate the effect adjusted for it."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from confoundry.errors import ConfoundryError
+from confoundry.version import __version__
+
+if TYPE_CHECKING:
+    from confoundry.api import Workspace
+
+__all__ = ["ConfoundryError", "__version__", "init", "open"]
+
+
+# The imports wait until they are needed, so that `confoundry --help` is instant.
+def open(folder: str | os.PathLike[str] = ".") -> "Workspace":
+    """The workspace in `folder`."""
+    from confoundry.api import Workspace
+
+    return Workspace(folder)
+
+
+def init(folder: str | os.PathLike[str] = ".", *, open_data: bool = False) -> "Workspace":
+    """Write a commented `confoundry.toml`, or with `open_data` one that lists open downloads."""
+    from confoundry.workspace import config
+
+    config.init(Path(folder).expanduser(), open_data=open_data)
+    return open(folder)

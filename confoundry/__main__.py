@@ -1,0 +1,3 @@
+from confoundry.cli import main
+
+main()

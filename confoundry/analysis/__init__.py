@@ -1,0 +1,1 @@
+"""Statistical methods as plain functions. They know nothing of workspaces or engines."""

@@ -1,0 +1,1 @@
+"""Effect estimation on a cohort."""

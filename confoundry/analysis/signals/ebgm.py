@@ -1,0 +1,88 @@
+"""DuMouchel's gamma-Poisson shrinker.
+
+A pair's count is Poisson around its expected count times a ratio, and the ratios come from a
+mixture of two gammas fitted to all pairs. EBGM is the ratio's posterior geometric mean.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import digamma, expit, gammaln, logit
+
+from confoundry.analysis.signals.association import Floats
+
+# Pairs with one count and expected counts within 1% of each other are fitted as one.
+_BINS_PER_LOG = 100
+
+
+class Prior(NamedTuple):
+    shape1: float
+    rate1: float
+    shape2: float
+    rate2: float
+    weight1: float
+
+
+_STARTS = (Prior(0.2, 0.1, 2.0, 4.0, 1 / 3), Prior(2.0, 0.5, 2.0, 2.0, 0.1))
+
+
+def fit_prior(observed: ArrayLike, expected: ArrayLike) -> Prior:
+    """Maximum likelihood on the pairs seen at least once, allowing for the others' absence."""
+    n, e, pairs = _squash(np.asarray(observed), np.asarray(expected))
+
+    def loss(point: Floats) -> float:
+        shapes_and_rates = np.exp(point[:4]).reshape(2, 2)
+        # Each gamma is truncated by itself, as in DuMouchel and Pregibon (2001).
+        first, second = (
+            _log_probability(n, e, shape, rate) - np.log(-np.expm1(-shape * np.log1p(e / rate)))
+            for shape, rate in shapes_and_rates
+        )
+        mixed = np.logaddexp(first + np.log(expit(point[4])), second + np.log(expit(-point[4])))
+        return -float(pairs @ mixed / pairs.sum())
+
+    fits = (
+        minimize(
+            loss,
+            [*np.log(start[:4]), logit(start.weight1)],
+            method="L-BFGS-B",
+            bounds=[(-9, 6)] * 5,
+            options={"ftol": 1e-11, "gtol": 1e-7},
+        )
+        for start in _STARTS
+    )
+    best = min(fits, key=lambda fit: fit.fun).x
+    return Prior._make([*np.exp(best[:4]), expit(best[4])])
+
+
+def ebgm(observed: ArrayLike, expected: ArrayLike, prior: Prior) -> Floats:
+    """
+    >>> round(float(ebgm(16, 0.406436, Prior(3.2538, 0.3999, 2.0261, 1.9081, 0.06535))), 2)
+    23.26
+    """
+    n, e = np.asarray(observed, dtype=float), np.asarray(expected, dtype=float)
+    first = expit(
+        logit(prior.weight1)
+        + _log_probability(n, e, prior.shape1, prior.rate1)
+        - _log_probability(n, e, prior.shape2, prior.rate2)
+    )
+    return np.exp(
+        first * (digamma(prior.shape1 + n) - np.log(prior.rate1 + e))
+        + (1 - first) * (digamma(prior.shape2 + n) - np.log(prior.rate2 + e))
+    )
+
+
+def _log_probability(n: Floats, e: Floats, shape: float, rate: float) -> Floats:
+    """The negative binomial that a gamma and a Poisson make."""
+    ways = gammaln(shape + n) - gammaln(shape) - gammaln(n + 1)
+    return ways - shape * np.log1p(e / rate) - n * np.log1p(rate / e)
+
+
+def _squash(observed: np.ndarray, expected: np.ndarray) -> tuple[Floats, Floats, Floats]:
+    """Each bin's count, expected count and number of pairs. The pairs' order has no effect."""
+    # Counts above 50 are binned like the expected counts.
+    counts = np.round(np.exp(np.round(np.log(observed) * _BINS_PER_LOG) / _BINS_PER_LOG))
+    bins = np.round(np.log(expected) * _BINS_PER_LOG).astype(np.int64) + 2**15
+    keys, pairs = np.unique(counts.astype(np.int64) << 16 | bins, return_counts=True)
+    return (keys >> 16).astype(float), np.exp(((keys & 0xFFFF) - 2**15) / _BINS_PER_LOG), pairs

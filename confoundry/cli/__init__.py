@@ -1,0 +1,21 @@
+"""The command line: parse, call the Python interface, print."""
+
+import logging
+import sys
+
+from confoundry.cli import workspaces, questions  # noqa: F401 (they add their commands)
+from confoundry.cli.options import app
+from confoundry.errors import ConfoundryError
+
+
+def main() -> None:
+    log = logging.getLogger("confoundry")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="confoundry")
+    except ConfoundryError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error}. Check the path, its permissions and the free disk space.")

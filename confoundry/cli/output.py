@@ -1,0 +1,80 @@
+"""Print rows as a table, CSV or JSON."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from confoundry.cli.options import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def show(
+    rows: "pd.DataFrame", format: Format, *, columns: Sequence[str] = (), empty: str = "No rows."
+) -> None:
+    """`columns` chooses and orders what a table shows. CSV and JSON have everything."""
+    records = [{k: _plain(v) for k, v in row.items()} for row in rows.to_dict("records")]
+    if format is Format.json:
+        print(json.dumps(records, indent=1, default=str))
+    elif format is Format.csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_csv_cell, rows.columns))
+        writer.writerows(map(_csv_cell, record.values()) for record in records)
+    elif records:
+        _table(records, columns or list(rows.columns))
+    if not records:
+        print(empty, file=sys.stderr)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(_text, value))
+    if isinstance(value, dict):
+        return json.dumps(value, default=str)
+    return "" if value is None else str(value)
+
+
+def _csv_cell(value: Any) -> str:
+    # The apostrophe keeps a spreadsheet from running a source's text as a formula.
+    text = _text(value)
+    return f"'{text}" if re.match(r"[=+@\t\r-]", text) and not _is_number(value) else text
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _table(records: list[dict[str, Any]], columns: Sequence[str]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in columns:
+        numeric = any(_is_number(record[name]) for record in records)
+        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+    for record in records:
+        table.add_row(*(Text(_table_cell(name, record[name])) for name in columns))
+    Console(width=None if sys.stdout.isatty() else 120).print(table)
+
+
+def _table_cell(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}"
+    if _is_number(value) and not re.search("year|pmid", name):
+        return f"{value:,}"
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", _text(value))

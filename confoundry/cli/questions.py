@@ -1,0 +1,117 @@
+"""Commands that ask something of a workspace."""
+
+from typing import Annotated
+
+import typer
+
+from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Until, app, opened
+from confoundry.cli.output import show
+
+_RANKING = ("name", "id", "score", "drug_citations", "outcome_citations")
+_NOTHING = "The loaded literature has none. That does not mean that there are none."
+
+
+@app.command()
+def search(
+    text: Annotated[str, typer.Argument(help="Part of a name, or an id or code.")],
+    limit: Limit = 25,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """Find concepts by name."""
+    found = opened(workspace).search(text, limit=limit)
+    show(found, format, columns=("name", "kind", "id"), empty="No match. Try fewer letters.")
+
+
+@app.command()
+def confounders(
+    drug: Concept,
+    outcome: Concept,
+    search: Annotated[
+        str, typer.Option(help="exact: TREATS + CAUSES, as in Malec et al.")
+    ] = "exact",
+    limit: Limit = 0,
+    until: Until = None,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """List what the drug treats that also causes the outcome."""
+    found = opened(workspace).confounders(drug, outcome, search=search, limit=limit, until=until)
+    show(found, format, columns=_RANKING, empty=_NOTHING)
+
+
+@app.command()
+def mediators(
+    drug: Concept,
+    outcome: Concept,
+    limit: Limit = 0,
+    until: Until = None,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """List what the drug causes that in turn causes the outcome."""
+    found = opened(workspace).mediators(drug, outcome, limit=limit, until=until)
+    show(found, format, columns=_RANKING, empty=_NOTHING)
+
+
+@app.command()
+def colliders(
+    drug: Concept,
+    outcome: Concept,
+    limit: Limit = 0,
+    until: Until = None,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """List what both the drug and the outcome cause."""
+    found = opened(workspace).colliders(drug, outcome, limit=limit, until=until)
+    show(found, format, columns=_RANKING, empty=_NOTHING)
+
+
+@app.command()
+def evidence(
+    subject: Concept,
+    object: Concept,
+    limit: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The newest N of each predicate; 0 for all.")
+    ] = 100,
+    until: Until = None,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """Show the sentences that link two concepts."""
+    found = opened(workspace).evidence(subject, object, limit=limit, until=until)
+    filled = [name for name in found.columns if found[name].notna().any()]
+    show(found, format, columns=filled, empty="No claim runs from the first to the second.")
+
+
+@app.command()
+def estimate(
+    drug: Concept,
+    outcome: Concept,
+    comparator: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DRUG|none", help="Default: chosen through the graph. none: non-users."
+        ),
+    ] = None,
+    risk_days: Annotated[int, typer.Option(metavar="N", help="How long to follow people.")] = 365,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """Estimate the drug's effect on the outcome among new users."""
+    result = opened(workspace).estimate(drug, outcome, comparator=comparator, risk_days=risk_days)
+    if format is Format.table:
+        print(result)
+    else:
+        show(result.to_frame(), format)
+
+
+@app.command()
+def cypher(
+    query: Annotated[str, typer.Argument(help="One statement that only reads.")],
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """Run a read-only Cypher query."""
+    show(opened(workspace).cypher(query), format)

@@ -1,0 +1,119 @@
+"""Commands that make, fill and inspect a workspace."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import confoundry
+from confoundry.cli.options import Folder, Format, Output, app, opened
+from confoundry.cli.output import show
+from confoundry.errors import RefreshError
+
+neo4j = typer.Typer(no_args_is_help=True, help="Run a local Neo4j server that holds the graph.")
+app.add_typer(neo4j, name="neo4j")
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Default: confoundry-demo")
+    ] = None,
+    workspace: Folder = None,
+) -> None:
+    """Build a simulated workspace and answer a question in it."""
+    from confoundry.simulation import DRUG, OUTCOME, write_workspace
+
+    folder = folder or workspace or Path("confoundry-demo")
+    truth = write_workspace(folder)
+    with opened(folder) as simulated:
+        simulated.refresh()
+        print(f"\nIn a simulated world, does {DRUG} cause {OUTCOME.lower()}?\n")
+        print("The simulated literature says that these could confound the answer:\n")
+        show(simulated.confounders(DRUG, OUTCOME), Format.table, columns=("name", "score"))
+        print(f"\n{simulated.estimate(DRUG, OUTCOME)}\n")
+    print(f"The true risk ratio in this simulation is {truth:.2f}.\n")
+    print(f'Next: confoundry evidence "peptic ulcer" "GI bleed" -w {shlex.quote(str(folder))}')
+
+
+@app.command()
+def init(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: here")] = None,
+    open_data: Annotated[
+        bool, typer.Option("--open-data", help="List sources that anyone may download.")
+    ] = False,
+    workspace: Folder = None,
+) -> None:
+    """Write a commented confoundry.toml."""
+    made = confoundry.init(folder or workspace or ".", open_data=open_data)
+    print(
+        f"Wrote {made.folder / 'confoundry.toml'}. Edit its sources, then run `confoundry refresh`."
+    )
+
+
+@app.command()
+def refresh(
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force", help="Read everything again, and replace the Neo4j server's graph."
+        ),
+    ] = False,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """Load the sources that changed, and switch to a new release."""
+    try:
+        show(opened(workspace).refresh(force=force), format)
+    except RefreshError as error:
+        show(error.results, format)
+        raise
+
+
+@app.command()
+def status(
+    steps: Annotated[
+        bool, typer.Option("--steps", help="Show the count after each cleaning step.")
+    ] = False,
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """Show what each source gave, and how much of it was linked."""
+    found = opened(workspace)
+    rows = found.status(steps=steps)
+    if steps or format is not Format.table:
+        show(rows, format)
+        return
+    summary = found.summary()
+    print(
+        "Release {release}: {concepts:,} concepts, {relationships:,} relationships".format(
+            **summary
+        )
+    )
+    print(f"Engine: {summary['engine']}\n")
+    show(
+        rows,
+        format,
+        columns=("source", "kind", "loaded", "rows_kept", "rows_rejected", "terms", "terms_linked"),
+    )
+    print("\nThe commonest terms with no CUI and no match in another source:\n")
+    show(rows[rows["unlinked"].map(bool)], format, columns=("source", "unlinked"), empty="None.")
+
+
+@neo4j.command("start")
+def start(workspace: Folder = None, format: Output = Format.table) -> None:
+    """Start the server. It needs Java 17 or 21, and answers queries until it is stopped."""
+    show(opened(workspace).start_neo4j(), format)
+
+
+@neo4j.command("stop")
+def stop(workspace: Folder = None, format: Output = Format.table) -> None:
+    """Stop the server. The embedded engine answers again."""
+    show(opened(workspace).stop_neo4j(), format, columns=("status",))
+
+
+@neo4j.command("status")
+def server_status(workspace: Folder = None, format: Output = Format.table) -> None:
+    """Show whether the server runs, and how to log in."""
+    show(opened(workspace).neo4j_status(), format)

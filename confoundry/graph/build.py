@@ -1,0 +1,51 @@
+"""Build a release's tables and its embedded graph from the sources' loads."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from confoundry import sql, tables
+from confoundry.graph import embedded
+from confoundry.graph.derive import (
+    claims,
+    concepts,
+    cooccurrence,
+    drug_facts,
+    linking,
+    patients,
+    reports,
+)
+from confoundry.graph.schema import GraphTables
+
+log = logging.getLogger(__name__)
+
+
+def build(loads: Mapping[str, Path], folder: Path, scratch: Path) -> dict[str, Any]:
+    """Fill `folder`, and return a summary. A source's number is its place in sorted order."""
+    sources = sorted(loads)
+    graph = GraphTables(folder)
+    with sql.connect(scratch) as db:
+        db.execute("SET preserve_insertion_order = false")
+        for table in tables.RECORD:
+            scans = [
+                f"SELECT {number}::TINYINT AS source, * FROM {table.scan(loads[name])}"
+                for number, name in enumerate(sources)
+            ]
+            db.execute(f"CREATE VIEW {table.name} AS {' UNION ALL '.join(scans)}")
+        log.info("Linking concepts")
+        linking.link(db)
+        concepts.write(db, folder)
+        linkage = concepts.linkage(db, sources)
+        log.info("Counting claims")
+        literature = claims.write(db, graph, sources)
+        drug_facts.write(db, graph, sources)
+        log.info("Counting reports")
+        reports.write(db, graph, sources)
+        log.info("Counting co-occurrences")
+        patients.write(db, folder)
+        cooccurrence.write(db, graph, sources)
+        counts = graph.counts(db)
+    log.info("Building the graph")
+    embedded.build(graph, folder.name)
+    return {"linkage": linkage, "literature": literature, "counts": counts}

@@ -1,0 +1,1 @@
+"""From the record to a release's concepts and relationships."""

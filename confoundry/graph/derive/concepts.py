@@ -1,0 +1,106 @@
+"""From linked terms to the graph's nodes, and the names by which users can ask for them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from confoundry import names, sql, tables
+
+# A name made only of these words, such as "Toxic effect", says nothing that could be adjusted for.
+_VAGUE_WORDS = """
+    abnormal abnormalities abnormality acute administration adverse agent agents and associated
+    care chronic clinical complication complications condition conditions damage disease diseases
+    disorder disorders drug drugs dysfunction effect effects event events experimental finding
+    findings functional general illness injuries injury intervention lesion lesions medical
+    medication medications mild moderate nos of or other pathogenesis pathologic pathological
+    pathology pharmaceutical placebo placebos preparations primary problem procedure procedures
+    process processes reaction reactions related secondary serious severe side sign signs state
+    symptom symptoms syndrome therapeutic therapy toxic toxicity treatment unknown unspecified
+"""
+
+
+def write(db: sql.Database, folder: Path) -> None:
+    """Store `concepts` and `names`, and make `links` (source, term, concept)."""
+    vague = names.any_of(_VAGUE_WORDS)
+    db.execute(
+        f"""
+        CREATE TEMP TABLE placed AS
+        WITH placed AS (FROM anchored JOIN rollups USING (anchor))
+        FROM placed WHERE id IN (
+            SELECT id FROM placed WHERE uses > 0
+            UNION SELECT id FROM placed JOIN ancestors a
+                ON a.source = placed.source AND a.ancestor = placed.term);
+
+        CREATE TEMP TABLE concepts AS
+        WITH named AS (
+            -- A concept's own code names it best; then a vocabulary; then whatever is not shouted.
+            SELECT id, arg_min(name, (own <> id, uses > 0, name = upper(name), name)) AS name,
+                   bool_or(generic) AS generic
+            FROM placed WHERE anchor = id GROUP BY id
+        ), votes AS (
+            SELECT id, kind, count(DISTINCT source) AS votes FROM placed
+            WHERE anchor = id AND kind NOTNULL GROUP BY ALL
+        ), kinds AS (
+            SELECT id, arg_min(kind, (kind = 'other', -votes,
+                                      list_position({sql.literals(tables.KINDS)}, kind))) AS kind
+            FROM votes GROUP BY id
+        )
+        SELECT (row_number() OVER (ORDER BY id))::INTEGER AS concept, id,
+               coalesce(named.name, id) AS name, coalesce(kinds.kind, 'other') AS kind,
+               coalesce(generic OR kinds.kind = 'population' OR regexp_full_match(
+                   {names.name_key("named.name")}, '{vague}(?: {vague})*'), false) AS generic
+        FROM named LEFT JOIN kinds USING (id);
+
+        CREATE TEMP TABLE links AS
+        SELECT DISTINCT source, term, concept FROM placed JOIN concepts USING (id)
+        """
+    )
+    sql.append(db, folder / "concepts", "FROM concepts ORDER BY concept")
+    _write_names(db, folder)
+
+
+def _write_names(db: sql.Database, folder: Path) -> None:
+    """A look-up takes the concepts of the lowest rank that its text has."""
+    sql.append(
+        db,
+        folder / "names",
+        f"""
+        WITH codes AS (
+            SELECT id, own, code FROM placed
+            UNION SELECT id, c.own, c.code FROM other_codes c JOIN placed USING (source, term)
+        ), homonyms AS (
+            SELECT key, anchor FROM bearers ANTI JOIN sole_bearers USING (key, anchor)
+            WHERE preference <> '0'
+        ), handles AS (
+            SELECT {names.name_key("own")} AS key, id, 0 AS rank FROM codes WHERE NOT own ^@ 'NAME:'
+            UNION ALL SELECT {names.name_key("id")}, id, 0 FROM concepts
+            UNION ALL SELECT s.key, id,
+                CASE WHEN anchor <> id THEN 4 WHEN h.key NOTNULL THEN 3 WHEN synonym THEN 2 ELSE 1 END
+            FROM spellings s JOIN (SELECT source, term, anchor, id FROM placed) USING (source, term)
+            LEFT JOIN homonyms h USING (key, anchor)
+            UNION ALL SELECT {names.name_key("code")}, id, 5 FROM codes WHERE NOT own ^@ 'NAME:'
+        )
+        SELECT key, concept, min(rank) AS rank FROM handles JOIN concepts USING (id)
+        WHERE key <> '' GROUP BY ALL ORDER BY key
+        """,
+    )
+
+
+def linkage(db: sql.Database, sources: Sequence[str]) -> dict[str, dict[str, object]]:
+    """Per source, how many of its terms have a CUI or are known to another source too."""
+    rows = db.sql(
+        """
+        WITH shared AS (SELECT id FROM placed GROUP BY id HAVING min(source) < max(source)),
+        judged AS (
+            SELECT source, min(coalesce(name, own)) AS name, min(uses) AS uses,
+                   bool_and(NOT contains(id, ':') OR id IN (FROM shared)) AS linked
+            FROM placed WHERE uses > 0 GROUP BY source, term
+        )
+        SELECT source, count(*), count(*) FILTER (linked),
+               arg_min(name, (-uses, name), 5) FILTER (NOT linked)
+        FROM judged GROUP BY source
+        """
+    ).fetchall()
+    return {
+        sources[source]: {"terms": terms, "terms_linked": linked, "unlinked": unlinked or []}
+        for source, terms, linked, unlinked in rows
+    }

@@ -1,0 +1,93 @@
+"""FAERS: REPORTED_WITH, from suspect drugs and reactions counted in distinct cases."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from confoundry import sql
+from confoundry.analysis.signals import disproportionality, ebgm
+from confoundry.graph.schema import GraphTables
+
+
+def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
+    numbers = db.sql("SELECT DISTINCT source FROM cases ORDER BY source").fetchall()
+    if not numbers:
+        return
+    _count_by_year(db, several_sources=len(numbers) > 1)
+    total = sql.scalar(db, "SELECT sum(cases) FROM year_totals")
+    if not total:
+        return
+    db.execute(
+        """
+        CREATE TEMP TABLE pairs AS
+        SELECT subject, object, a, drug_cases, reaction_cases, positive_years,
+               drug_cases::DOUBLE * reaction_cases / $total AS expected
+        FROM (
+            -- The risk difference is above 0 exactly when there are more cases than expected.
+            SELECT subject, object, sum(p.cases)::BIGINT AS a,
+                   count(*) FILTER (p.cases * t.cases > d.cases * r.cases) AS positive_years
+            FROM year_pairs p JOIN year_drugs d USING (subject, year)
+            JOIN year_reactions r USING (object, year) JOIN year_totals t USING (year) GROUP BY ALL)
+        JOIN (SELECT subject, sum(cases)::BIGINT AS drug_cases FROM year_drugs GROUP BY ALL)
+            USING (subject)
+        JOIN (SELECT object, sum(cases)::BIGINT AS reaction_cases FROM year_reactions GROUP BY ALL)
+            USING (object)
+        """,
+        {"total": total},
+    )
+    db.execute("DROP TABLE year_pairs")
+    prior = ebgm.fit_prior(**db.sql("SELECT a AS observed, expected FROM pairs").fetchnumpy())
+    names = sql.literals(sources[number] for (number,) in numbers)
+    for start in range(0, sql.count(db, "pairs"), 2_000_000):
+        pairs = db.sql(
+            f"FROM pairs WHERE rowid >= {start} AND rowid < {start + 2_000_000}"
+        ).fetchnumpy()
+        a, drug, reaction = pairs["a"], pairs["drug_cases"], pairs["reaction_cases"]
+        measures = disproportionality.measures(
+            a, drug - a, reaction - a, total - drug - reaction + a
+        )
+        scores = {"cases": a, "ebgm": ebgm.ebgm(a, pairs["expected"], prior)}
+        db.register("measured", pa.table({**pairs, **measures, **scores}))
+        graph.add(db, "REPORTED_WITH", f"SELECT *, {names} AS sources FROM measured")
+    db.execute("DROP TABLE pairs")
+
+
+def _count_by_year(db: sql.Database, *, several_sources: bool) -> None:
+    """Count, a year at a time, the cases that have both a suspect drug and a reaction."""
+    current = "SELECT source, case_id, year FROM cases"
+    if several_sources:
+        current = f"""{current} ANTI JOIN deleted_cases USING (case_id)
+                      QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY version DESC, source) = 1"""
+    db.execute(
+        f"""
+        CREATE TEMP TABLE listings AS
+        SELECT case_id, year, concept, is_drug
+        FROM (SELECT source, case_id, term, true AS is_drug FROM case_drugs WHERE role IN ('PS', 'SS')
+              UNION ALL SELECT source, case_id, term, false FROM case_reactions)
+        JOIN links USING (source, term) JOIN ({current}) USING (source, case_id);
+
+        CREATE TEMP TABLE year_pairs (subject INT, object INT, year SMALLINT, cases BIGINT);
+        CREATE TEMP TABLE year_drugs (subject INT, year SMALLINT, cases BIGINT);
+        CREATE TEMP TABLE year_reactions (object INT, year SMALLINT, cases BIGINT);
+        CREATE TEMP TABLE year_totals (year SMALLINT, cases BIGINT)
+        """
+    )
+    for (year,) in db.sql("SELECT DISTINCT year FROM listings").fetchall():
+        db.execute(
+            f"""
+            CREATE OR REPLACE TEMP TABLE drugs AS
+            SELECT DISTINCT case_id, concept FROM listings WHERE year = {year} AND is_drug;
+            CREATE OR REPLACE TEMP TABLE reactions AS
+            SELECT DISTINCT case_id, concept FROM listings WHERE year = {year} AND NOT is_drug;
+
+            INSERT INTO year_pairs SELECT d.concept, r.concept, {year}, count(*)
+            FROM drugs d JOIN reactions r USING (case_id) GROUP BY ALL;
+            INSERT INTO year_drugs SELECT concept, {year}, count(*)
+            FROM drugs SEMI JOIN reactions USING (case_id) GROUP BY ALL;
+            INSERT INTO year_reactions SELECT concept, {year}, count(*)
+            FROM reactions SEMI JOIN drugs USING (case_id) GROUP BY ALL;
+            INSERT INTO year_totals SELECT {year}, count(DISTINCT case_id)
+            FROM drugs SEMI JOIN reactions USING (case_id)
+            """
+        )
+    db.execute("DROP TABLE listings")

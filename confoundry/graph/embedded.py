@@ -1,0 +1,123 @@
+"""The embedded engine, Ladybug: one file per release, opened read-only."""
+
+import glob
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import ladybug
+import pandas as pd
+
+from confoundry.errors import GraphError, one_line
+from confoundry.graph import schema
+from confoundry.graph.engine import TIMEOUT_SECONDS, to_frame
+
+_FILE = "graph.lbug"
+_BUFFER_BYTES = 4 << 30
+# Ladybug reserves this much address space. Its default of 8 TB runs out after a dozen databases.
+_MAX_BYTES = 1 << 37
+_COMMENT_OR_TEXT = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`""", re.S
+)
+# A read-only database still lets statements such as COPY TO and EXPORT write files.
+_READING = re.compile(
+    r"\s*(MATCH|OPTIONAL|WITH|UNWIND|RETURN|CALL|EXPLAIN|PROFILE)\b[^;]*[;\s]*", re.I
+)
+_FILE_WRITING = re.compile(r"\s*(EXPLAIN|PROFILE)\s+(?!MATCH|OPTIONAL|WITH|UNWIND|RETURN)", re.I)
+
+
+def build(graph: schema.GraphTables, release: str) -> None:
+    try:
+        with _open(graph.folder, read_only=False) as database, ladybug.Connection(database) as run:
+            run.execute(f"CREATE NODE TABLE Concept ({_columns(schema.CONCEPT)}, PRIMARY KEY (id))")
+            run.execute("CREATE NODE TABLE ConfoundryRelease (release STRING PRIMARY KEY)")
+            run.execute("CREATE (:ConfoundryRelease {release: $release})", {"release": release})
+            for name, properties in schema.RELATIONSHIPS.items():
+                run.execute(
+                    f"CREATE REL TABLE {name} (FROM Concept TO Concept, {_columns(properties)})"
+                )
+            columns = ", ".join(schema.CONCEPT)
+            run.execute(f"COPY Concept FROM (LOAD FROM {_files(graph.concepts)} RETURN {columns})")
+            for name in graph.present():
+                run.execute(f"COPY {name} FROM {_files(graph.relationships(name))}")
+    except RuntimeError as error:
+        raise GraphError(
+            f"The embedded graph could not be built ({one_line(error)}). Check the free disk "
+            "space and memory, then refresh again."
+        ) from None
+
+
+def _open(folder: Path, *, read_only: bool) -> ladybug.Database:
+    return ladybug.Database(
+        folder / _FILE, buffer_pool_size=_BUFFER_BYTES, max_db_size=_MAX_BYTES, read_only=read_only
+    )
+
+
+def _columns(properties: Mapping[str, str]) -> str:
+    return ", ".join(
+        f"{name} {kind.replace('VARCHAR', 'STRING').replace('BIGINT', 'INT64')}"
+        for name, kind in properties.items()
+    )
+
+
+def _files(folder: Path) -> str:
+    pattern = f"{glob.escape(folder.as_posix())}/*.parquet"
+    return "'" + pattern.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+class EmbeddedEngine:
+    def __init__(self, folder: Path) -> None:
+        try:
+            self._database = _open(folder, read_only=True)
+        except RuntimeError as error:
+            raise GraphError(
+                f"The embedded graph cannot be opened ({one_line(error)}). Rebuild it from the "
+                "stored tables with `confoundry refresh --force`."
+            ) from None
+
+    def run(self, query: str, parameters: Mapping[str, object]) -> pd.DataFrame:
+        code = _COMMENT_OR_TEXT.sub(" ", query)
+        if not _READING.fullmatch(code) or _FILE_WRITING.match(code):
+            raise GraphError(
+                "The graph is read-only. Give one statement that starts with MATCH, WITH, UNWIND "
+                "or RETURN."
+            )
+        with ladybug.Connection(self._database) as connection:
+            connection.set_query_timeout(TIMEOUT_SECONDS * 1000)
+            try:
+                result: Any = connection.execute(query, dict(parameters))
+            except RuntimeError as error:
+                raise _explain(error) from None
+            rows = [[_plain(value) for value in row] for row in result.get_all()]
+            return to_frame(result.get_column_names(), rows)
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _explain(error: RuntimeError) -> GraphError:
+    if "read-only" in str(error):
+        return GraphError("The graph is read-only. Change the sources and refresh instead.")
+    if "Interrupted" in str(error):
+        return GraphError(f"The query ran past {TIMEOUT_SECONDS} s. Narrow it or add a LIMIT.")
+    return GraphError(f"The query failed: {one_line(error)}. See docs/graph.md for the schema.")
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "_RELS" in value:
+        nodes, steps = value["_NODES"], value["_RELS"]
+        if len(nodes) <= len(steps):
+            return _plain(steps)
+        return _plain([nodes[0], *(x for pair in zip(steps, nodes[1:], strict=True) for x in pair)])
+    if "_LABEL" in value:
+        stored = {k: v for k, v in sorted(value.items()) if k[0] != "_" and v is not None}
+        return {"type": value["_LABEL"], **stored} if "_SRC" in value else stored
+    return {key: _plain(item) for key, item in sorted(value.items())}

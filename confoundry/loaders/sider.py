@@ -1,0 +1,65 @@
+"""SIDER 4: side effects and indications mined from drug labels."""
+
+from itertools import chain
+
+from confoundry import names, sql, tables
+from confoundry.loaders.load import Load
+from confoundry.loaders.reading import delimited, files
+
+_SIDE_EFFECTS = {"drug": 0, "level": 3, "cui": 4, "name": 5}
+_INDICATIONS = {"drug": 0, "method": 2, "level": 4, "cui": 5, "name": 6}
+
+
+def run(load: Load) -> None:
+    files.require(load.files, r"meddra_all_(se|indications)\.tsv", "meddra_all_se.tsv")
+    name_files = files.require(load.files, r"drug_names\.tsv", "drug_names.tsv")
+    load.stage(
+        "drug_names",
+        chain(*(delimited.read_bare(load, f, "\t", {"drug": 0, "name": 1}) for f in name_files)),
+        ["drug", "name"],
+    )
+    load.stage(
+        "label_text",
+        chain.from_iterable(
+            delimited.read_bare(load, file, "\t", columns)
+            for table, columns in (("se", _SIDE_EFFECTS), ("indications", _INDICATIONS))
+            for file in files.named(load.files, rf"meddra_all_{table}\.tsv")
+        ),
+        list(_INDICATIONS),
+    )
+    load.keep(
+        "labels",
+        "label_text",
+        {
+            "the drug is not a STITCH id": r"NOT regexp_full_match(drug, 'CID\w\d+')",
+            "the effect has no MedDRA concept": r"NOT regexp_full_match(cui, 'C\d{7}')",
+        },
+    )
+    # Each lowest-level term is repeated as its preferred term, so only those are facts.
+    kept = "level = 'PT' AND coalesce(method = 'NLP_indication', true)"
+    load.skip(sql.count(load.db, "labels WHERE level <> 'PT'"), "a lowest-level term")
+    load.skip(sql.count(load.db, f"labels WHERE level = 'PT' AND NOT ({kept})"), "only mentioned")
+    load.db.execute(f"CREATE TEMP TABLE facts AS FROM labels WHERE {kept}")
+    load.write(
+        tables.DRUG_FACTS,
+        """SELECT DISTINCT drug, if(method ISNULL, 'adverse_effect', 'indication') AS relation,
+                  cui AS condition, 'on the label' AS evidence, 3 AS evidence_rank FROM facts""",
+    )
+    # Names are cut at the first space. Linking keeps apart drugs that share one, but would take
+    # the only drug called "magnesium" for the element.
+    cut = f"regexp_full_match(name, '{names.any_of(names.NOT_A_DRUG_ALONE)}')"
+    load.write(
+        tables.TERMS,
+        f"""
+        SELECT drug AS term, 'STITCH' AS system, drug AS code, 'drug' AS kind,
+               if({cut} AND count(*) OVER (PARTITION BY name) = 1, name || ' compound', name) AS name,
+               coalesce(uses, 0) AS uses
+        FROM (SELECT drug, min(name) AS name FROM drug_names GROUP BY drug)
+        FULL JOIN (SELECT drug, count(*) AS uses FROM facts GROUP BY drug) USING (drug)
+        UNION ALL
+        SELECT cui, 'UMLS', cui, 'disorder', min(name), count(*) FROM facts GROUP BY cui
+        """,
+    )
+    load.write(
+        tables.SYNONYMS, "SELECT DISTINCT cui AS term, name FROM labels SEMI JOIN facts USING (cui)"
+    )

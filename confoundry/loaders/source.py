@@ -1,0 +1,38 @@
+"""What a loader is given, and what it declares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Source:
+    """One `[sources.NAME]` section of `confoundry.toml`."""
+
+    name: str
+    kind: str
+    root: Path
+    path: tuple[str, ...] = ()
+    url: tuple[str, ...] = ()
+    sha256: str | None = None
+    quarters: tuple[str, ...] = ()
+    max_rejected: float = 0.05
+    encoding: str = "utf-8"
+    date_format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    systems: Mapping[str, str] = field(default_factory=dict)
+    only: Mapping[str, str] = field(default_factory=dict)
+    relation: str | None = None
+    evidence_levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a loader wants from a table with a header."""
+
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.required + self.optional

@@ -1,0 +1,87 @@
+"""How names and codes are compared. Each function wraps an SQL expression in another."""
+
+import re
+
+from confoundry import sql
+
+_BRITISH = "a(em|esthe|etiol)|(p|gyn|f|c)a(ed|ec|esar)|o(edem|esoph|estr|eliac|etal|etus|ea\\b)"
+
+_SYSTEM_ALIASES = {
+    "CUI": "UMLS",
+    "DO": "DOID",
+    "MDR": "MEDDRA",
+    "MSH": "MESH",
+    "NCBIGENE": "ENTREZ",
+    "RXCUI": "RXNORM",
+    "SNOMEDCT": "SNOMED",
+    "SNOMEDCTUS": "SNOMED",
+    "UMLSCUI": "UMLS",
+}
+
+_COUNTER_IONS = """
+    acetate anhydrous besilate besylate bisulfate bitartrate bromide calcium chloride citrate
+    dihydrate dihydrochloride dimesylate dipotassium disodium fumarate hbr hcl hemifumarate
+    hemihydrate hyclate hydrate hydrobromide hydrochloride lactate magnesium malate maleate
+    mesilate mesylate monohydrate monosodium oxalate pamoate phosphate potassium sesquihydrate
+    sodium succinate sulfate sulphate tartrate tosilate tosylate trihydrate tromethamine
+"""
+# After one of these, the second word is what makes the substance: potassium chloride.
+NOT_A_DRUG_ALONE = """
+    aluminium aluminum ammonium barium benzyl bismuth calcium chondroitin chromic chromium copper
+    creatine cupric dibasic dimethyl dipotassium diroximel disodium ethyl ferric ferrous gallium
+    gold heparan hydrogen iron lanthanum magnesium manganese methyl monobasic monomethyl potassium
+    pyridoxal silver sodium stannous strontium thallous tribasic zinc
+"""
+
+
+def any_of(words: str) -> str:
+    """A regular expression for any of some space-separated words."""
+    return "(?:" + "|".join(map(re.escape, words.split())) + ")"
+
+
+def name_key(name: str) -> str:
+    """A name without its case, accents, punctuation, possessives or British spelling.
+
+    Signs stay, since they tell things apart: CD4+ is not CD4.
+    """
+    folded = f"lower(strip_accents({name}))"
+    words = rf"regexp_replace({folded}, '(?:[''\x{{2019}}]s\b|[^\pL\pN+<>])+', ' ', 'g')"
+    american = rf"regexp_replace({words}, '{_BRITISH}', '\1\2\3\4', 'g')"
+    return f"trim(replace({american}, 'tumour', 'tumor'))"
+
+
+def without_salt(key: str) -> str:
+    """A drug's name key without trailing salts and hydrates, unless they are the drug."""
+    base = f"regexp_replace({key}, '(?: {any_of(_COUNTER_IONS)})+$', '')"
+    mineral = any_of(NOT_A_DRUG_ALONE + _COUNTER_IONS)
+    dry = f"regexp_replace({key}, '(?: (?:anhydrous|[a-z]*hydrate))+$', '')"
+    return f"if(regexp_full_match({base}, '{mineral}(?: {mineral})*'), {dry}, {base})"
+
+
+def system_key(system: str) -> str:
+    """One spelling for each coding system: SNOMEDCT_US and snomed are both SNOMED."""
+    plain = f"regexp_replace(upper({system}), '[^A-Z0-9]', '', 'g')"
+    aliases = " ".join(f"WHEN '{alias}' THEN '{name}'" for alias, name in _SYSTEM_ALIASES.items())
+    return f"CASE {plain} {aliases} ELSE {plain} END"
+
+
+def system_and_code(identifier: str, system: str | None, source: str) -> str:
+    """The columns `system` and `code` for an id in a user's table.
+
+    An id that does not show its system, in a table that does not state one, means something
+    only within its source. The @ keeps a source's name from being taken for a real system.
+    """
+    stated = system_key(sql.literal(system)) if system else sql.literal(f"@{source}")
+    prefix = f"regexp_extract({identifier}, '^([A-Za-z][\\w-]*):.', 1)"
+    # CPT, HCPCS and ICD codes are shorter, so these shapes cannot be taken for them.
+    return f"""
+        CASE WHEN {identifier} IS NULL THEN NULL
+             WHEN {prefix} <> '' THEN {system_key(prefix)}
+             WHEN regexp_full_match({identifier}, '[Cc]\\d{{7}}') THEN 'UMLS'
+             WHEN regexp_full_match({identifier}, '(?i)DB\\d{{5}}') THEN 'DRUGBANK'
+             ELSE {stated} END AS system,
+        regexp_replace(
+            if(regexp_full_match({identifier}, '(?i)(\\w+:)?(C\\d{{7}}|DB\\d{{5}})'),
+               upper({identifier}), {identifier}),
+            '^[A-Za-z][\\w-]*:\\s*', '') AS code
+    """

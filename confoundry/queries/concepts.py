@@ -1,0 +1,101 @@
+"""From what a user types to concepts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from confoundry import names, sql
+from confoundry.errors import ConceptError
+from confoundry.queries.context import Context, among
+
+_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One concept, or the members of a concept set."""
+
+    name: str
+    ids: list[str]
+    numbers: list[int]
+
+
+def select(context: Context, text: str) -> Selection:
+    """The concept set, id, code, name or synonym that `text` is."""
+    for name, members in context.concept_sets.items():
+        if name.casefold().split() == text.casefold().split():
+            try:
+                found = sorted({_one(context, member) for member in members})
+            except ConceptError as error:
+                raise ConceptError(f"In the concept set {name!r}: {error}") from None
+            return Selection(name, [each[1] for each in found], [each[0] for each in found])
+    number, identifier, name = _one(context, text)
+    return Selection(name, [identifier], [number])
+
+
+def _key(context: Context, text: str) -> str:
+    return sql.scalar(context.db, f"SELECT {names.name_key('$text')}", {"text": text})
+
+
+def _one(context: Context, text: str) -> tuple[int, str, str]:
+    key = _key(context, text)
+    ranked = context.db.execute("SELECT concept, rank FROM names WHERE key = ?", [key]).fetchall()
+    if not ranked:
+        raise _unknown(context, text, key)
+    best = min(rank for _, rank in ranked)
+    found = context.db.execute(
+        f"""SELECT concept, id, name FROM concepts
+            WHERE concept {among(n for n, rank in ranked if rank == best)} ORDER BY id"""
+    ).fetchall()
+    if len(found) == 1:
+        return found[0]
+    if exact := [each for each in found if each[1] == text.strip()]:
+        return exact[0]
+    listed = "; ".join(f"{name} ({identifier})" for _, identifier, name in found[:_LISTED])
+    raise ConceptError(
+        f"{text!r} could be {len(found)} concepts: {listed}{'; ...' if found[_LISTED:] else ''}. "
+        "Give one's id, or list them in a concept set."
+    )
+
+
+def _unknown(context: Context, text: str, key: str) -> ConceptError:
+    nearest = context.db.execute(
+        """SELECT name FROM (
+               SELECT name, jaro_winkler_similarity(key, $key, 0.8) AS likeness
+               FROM names JOIN concepts USING (concept) WHERE rank BETWEEN 1 AND 4
+               UNION ALL SELECT name, jaro_winkler_similarity(lower(name), $key, 0.8)
+               FROM unnest($sets::VARCHAR[]) sets(name))
+           WHERE likeness > 0 GROUP BY name ORDER BY max(likeness) DESC, name LIMIT 3""",
+        {"key": key[:200], "sets": list(context.concept_sets)},
+    ).fetchall()
+    hint = f"Did you mean {' or '.join(repr(name) for (name,) in nearest)}? " if nearest else ""
+    return ConceptError(
+        f"No concept is called {text!r}. {hint}`confoundry search` finds part of a name."
+    )
+
+
+def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
+    """Concepts with a name that has every word of `text`, or with that id or code."""
+    return context.db.execute(
+        """SELECT id, name, kind FROM names JOIN concepts USING (concept)
+           WHERE key = $key OR (rank BETWEEN 1 AND 4 AND $key <> '' AND contains(key, split_part($key, ' ', 1))
+               AND list_bool_and(list_transform(split($key, ' '), lambda word: contains(key, word))))
+           GROUP BY ALL
+           ORDER BY min((key <> $key, rank, NOT starts_with(key, $key), length(key))), name, id
+           LIMIT $limit""",
+        {"key": _key(context, text), "limit": limit},
+    ).df()
+
+
+def synonyms_of(
+    context: Context, selections: Sequence[Selection], candidates: Sequence[str]
+) -> set[str]:
+    """Those of `candidates` that are also a name of a selected concept."""
+    numbers = among(number for each in selections for number in each.numbers)
+    found = context.db.execute(
+        f"""SELECT name FROM unnest($names::VARCHAR[]) candidates(name)
+            WHERE {names.name_key("name")} IN (SELECT key FROM names WHERE concept {numbers})""",
+        {"names": list(candidates)},
+    )
+    return {name for (name,) in found.fetchall()}

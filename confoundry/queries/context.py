@@ -1,0 +1,38 @@
+"""What every question is asked of."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+import pandas as pd
+
+from confoundry import sql
+from confoundry.graph.engine import Engine
+
+
+@dataclass(frozen=True)
+class Context:
+    """One release. `loads` has each source's tables, in the order of the sources' numbers."""
+
+    db: sql.Database
+    engine: Engine
+    release: str
+    loads: Mapping[str, Path]
+    literature: Mapping[str, int]
+    concept_sets: Mapping[str, tuple[str, ...]]
+
+    def match(self, pattern: str, **parameters: object) -> pd.DataFrame:
+        """Run the `.cypher` file of that name."""
+        return self.engine.run(cypher_text(pattern), parameters)
+
+
+@cache
+def cypher_text(pattern: str) -> str:
+    return (resources.files(__package__) / f"{pattern}.cypher").read_text(encoding="utf-8")
+
+
+def among(numbers: Iterable[int]) -> str:
+    """SQL that follows a column of whole numbers. Written out, it lets Parquet blocks be skipped."""
+    return f"IN ({', '.join(str(int(n)) for n in numbers) or 'NULL'})"

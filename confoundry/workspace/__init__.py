@@ -1,0 +1,1 @@
+"""A folder with `confoundry.toml`: its configuration, its stored releases and their refresh."""

@@ -1,0 +1,177 @@
+"""Read `confoundry.toml`. Every mistake is reported with its key."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from confoundry import tables
+from confoundry.errors import ConfigError, suggest
+from confoundry.loaders import LOADERS
+from confoundry.loaders.source import Source
+
+FILE_NAME = "confoundry.toml"
+# A relationship's sources are held as the bits of one integer.
+MAX_SOURCES = 60
+
+_EVERY_SOURCE = ("kind", "path", "url", "sha256", "max_rejected")
+_EVERY_TABLE = ("columns", "systems", "only", "encoding")
+
+
+@dataclass(frozen=True)
+class Config:
+    sources: dict[str, Source]
+    concept_sets: dict[str, tuple[str, ...]]
+    uri: str | None
+    database: str | None
+    simulated: bool
+
+
+def init(folder: Path, *, open_data: bool = False) -> Path:
+    path = folder / FILE_NAME
+    if path.exists():
+        raise ConfigError(f"{path} already exists. Edit it, or choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    template = resources.files(__package__) / ("open_data.toml" if open_data else "template.toml")
+    path.write_bytes(template.read_bytes())
+    return path
+
+
+def read(folder: Path) -> Config:
+    path = folder / FILE_NAME
+    try:
+        return _config(tomllib.loads(path.read_text(encoding="utf-8-sig")), folder)
+    except (FileNotFoundError, NotADirectoryError):
+        raise ConfigError(
+            f"{folder} has no {FILE_NAME}. Run `confoundry init` there, or name another folder "
+            "with --workspace."
+        ) from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(
+            f"{path} is not valid TOML: {error}. Put text in quotes, and Windows paths in single "
+            "quotes."
+        ) from None
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def _config(document: Mapping[str, Any], folder: Path) -> Config:
+    _section(document, "", ("graph", "sources", "concept_sets", "simulated"))
+    graph = _section(document.get("graph", {}), "graph", ("uri", "database"))
+    if graph and "@" in _text(graph.get("uri"), "graph.uri"):
+        raise ConfigError("graph.uri holds a login. Use NEO4J_USERNAME and NEO4J_PASSWORD instead.")
+    sources = _section(document.get("sources", {}), "sources")
+    if len(sources) > MAX_SOURCES:
+        raise ConfigError(f"there are over {MAX_SOURCES} sources. Give one source several paths.")
+    sets = _section(document.get("concept_sets", {}), "concept_sets")
+    return Config(
+        sources={name: _source(name, options, folder) for name, options in sources.items()},
+        concept_sets={name: _texts(each, f"concept_sets.{name}") for name, each in sets.items()},
+        uri=graph.get("uri"),
+        database=_text(graph["database"], "graph.database") if "database" in graph else None,
+        simulated=bool(document.get("simulated")),
+    )
+
+
+def _source(name: str, options: Any, folder: Path) -> Source:
+    at = f"sources.{name}"
+    if "kind" not in _section(options, at):
+        every_key = (
+            *_EVERY_SOURCE,
+            *_EVERY_TABLE,
+            *(o for k in LOADERS.values() for o in k.options),
+        )
+        _section(options, at, every_key)
+        raise ConfigError(f"{at}.kind is missing. Choose from: {', '.join(LOADERS)}.")
+    kind = _choice(options["kind"], f"{at}.kind", LOADERS)
+    loader = LOADERS[kind]
+    columns = loader.columns.names if loader.columns else ()
+    _section(options, at, (*_EVERY_SOURCE, *loader.options, *(_EVERY_TABLE if columns else ())))
+    if ("path" in options) == ("url" in options or "quarters" in options):
+        where = "path, or url or quarters" if "quarters" in loader.options else "path or url"
+        raise ConfigError(f"{at} needs one place to find its files: {where}.")
+    ids = [column for column in columns if column.endswith("id") and column != "pmid"]
+    readers: dict[str, Any] = {
+        "kind": lambda value, key: kind,
+        "path": _texts,
+        "url": _urls,
+        "evidence_levels": _texts,
+        "quarters": _quarters,
+        "max_rejected": _share,
+        "encoding": _encoding,
+        "relation": lambda value, key: _choice(value, key, tables.RELATIONS),
+        "columns": lambda value, key: _text_table(value, key, columns),
+        "systems": lambda value, key: _text_table(value, key, ids),
+        "only": lambda value, key: _text_table(value, key, None),
+    }
+    values = {key: readers.get(key, _text)(value, f"{at}.{key}") for key, value in options.items()}
+    if "sha256" in values and (len(values.get("url", ())) != 1 or "quarters" in values):
+        raise ConfigError(f"{at}.sha256 is for a source with one url. Remove it.")
+    return Source(name=name, root=folder, **values)
+
+
+def _section(value: Any, at: str, keys: Collection[str] | None = None) -> Mapping[str, Any]:
+    if not isinstance(value, dict):
+        raise ConfigError(f"{at} must be a table. Write it as [{at}] with its keys below.")
+    for key in value:
+        if keys is not None and key not in keys:
+            raise ConfigError(
+                f"{f'{at}.{key}'.lstrip('.')} is not a known key. {suggest(key, keys)}"
+            )
+    return value
+
+
+def _text(value: Any, at: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ConfigError(f"{at} must be some text in quotes.")
+    return value
+
+
+def _texts(value: Any, at: str) -> tuple[str, ...]:
+    return tuple(
+        _text(item, at) for item in (value if value and isinstance(value, list) else [value])
+    )
+
+
+def _text_table(value: Any, at: str, keys: Collection[str] | None) -> dict[str, str]:
+    return {key: _text(item, f"{at}.{key}") for key, item in _section(value, at, keys).items()}
+
+
+def _choice(value: Any, at: str, choices: Collection[str]) -> str:
+    if _text(value, at).lower() not in choices:
+        raise ConfigError(f"{at} cannot be {value!r}. {suggest(value, choices)}")
+    return value.lower()
+
+
+def _urls(value: Any, at: str) -> tuple[str, ...]:
+    urls = _texts(value, at)
+    if not all(re.fullmatch(r"https?://[^\s\[\]]+", url) for url in urls):
+        raise ConfigError(f"{at} must start with https:// or http://. For a local file, use path.")
+    return urls
+
+
+def _quarters(value: Any, at: str) -> tuple[str, str]:
+    text = " ".join(_texts(value, at)).upper()
+    match = re.fullmatch(r"(20\d\dQ[1-4])(?:\s*(?:-|\.\.|:|TO|)\s*(20\d\dQ[1-4]))?", text)
+    if not match or not "2004Q1" <= match[1] <= (match[2] or match[1]):
+        raise ConfigError(f'{at} must be a range from 2004Q1 on, such as "2020Q1-2022Q4".')
+    return match[1], match[2] or match[1]
+
+
+def _share(value: Any, at: str) -> float:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise ConfigError(f"{at} must be a share from 0 to 1, such as 0.1.")
+    return value
+
+
+def _encoding(value: Any, at: str) -> str:
+    try:
+        "a".encode(_text(value, at))
+    except LookupError:
+        raise ConfigError(f'{at} cannot be {value!r}. Try "utf-8", "cp1252" or "utf-16".') from None
+    return value

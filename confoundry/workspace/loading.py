@@ -1,0 +1,94 @@
+"""Run one source's loader, unless its files and settings are as they were."""
+
+import hashlib
+import re
+import shutil
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from confoundry import sql, tables
+from confoundry.errors import SourceError, one_line
+from confoundry.loaders import LOADERS
+from confoundry.loaders.load import Load
+from confoundry.loaders.reading import download, files
+from confoundry.loaders.source import Source
+from confoundry.workspace.store import Store, remove_others
+
+
+def load_source(
+    source: Source, previous: dict[str, Any] | None, store: Store, scratch: Path, *, force: bool
+) -> dict[str, Any]:
+    """The source's entry in the manifest: `previous` itself if nothing changed."""
+    paths = source.path or map(str, download.fetch_all(source, store.folder / "downloads"))
+    found = files.find(paths, source.root)
+    fingerprint = files.fingerprint(found, source)
+    if previous and previous["fingerprint"] == fingerprint and not force:
+        return previous
+    cache = store.folder / "parsed" / _file_name(source)
+    if force:
+        shutil.rmtree(cache, ignore_errors=True)
+    work = scratch / _file_name(source)
+    work.mkdir()
+    with sql.connect(work / "spill") as db:
+        load = Load(source, found, store.new_folder("loads"), work, cache, db)
+        try:
+            _run(load)
+        except SourceError as error:
+            rejected = _export_rejected(load, store)
+            raise SourceError(
+                f"{error} The rows set aside are in {rejected}." if rejected else error
+            ) from None
+        _export_rejected(load, store)
+    shutil.rmtree(work)
+    remove_others(cache, load.cached)
+    return {
+        "kind": source.kind,
+        "load": load.folder.name,
+        "fingerprint": fingerprint,
+        "loaded": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "files": sorted({str(file.path) for file in found}),
+        "account": asdict(load.account),
+    }
+
+
+def _run(load: Load) -> None:
+    try:
+        LOADERS[load.source.kind].run(load)
+    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+        raise SourceError(
+            f"{load.files[0]} could not be stored ({one_line(error)}). Free some disk space, or "
+            "raise CONFOUNDRY_MEMORY, and refresh again."
+        ) from None
+    load.check()
+    if not any(sql.count(load.db, t.scan(load.folder)) for t in (tables.TERMS, tables.PAPERS)):
+        raise SourceError(f"{load.files[0]} has no rows to load. Check the file and its settings.")
+
+
+def rejected_file(source: Source, store: Store) -> Path:
+    return store.folder / "rejected" / f"{_file_name(source)}.csv"
+
+
+def _file_name(source: Source) -> str:
+    """A source may have any name, and a file may not."""
+    if re.fullmatch(r"[a-z0-9_-]{1,60}", source.name):
+        return source.name
+    plain = re.sub(r"\W", "_", source.name)[:40]
+    return f"{plain}.{hashlib.sha256(source.name.encode()).hexdigest()[:8]}"
+
+
+def _export_rejected(load: Load, store: Store) -> Path | None:
+    path = rejected_file(load.source, store)
+    path.unlink(missing_ok=True)
+    if not sql.parts(load.folder / tables.REJECTED.name):
+        return None
+    path.parent.mkdir(exist_ok=True)
+    # The apostrophe keeps a spreadsheet from running a row as a formula.
+    load.db.execute(
+        rf"""COPY (SELECT file, reason, regexp_replace(row, '^([=+@\t\r-])', '''\1') AS row
+                   FROM {tables.REJECTED.scan(load.folder)}) TO {sql.literal(path)} (HEADER)"""
+    )
+    return path
