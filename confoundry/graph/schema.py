@@ -27,6 +27,7 @@ _REPORTS = {
     **dict.fromkeys(("ror", "ror_lower", "ror_upper", "prr", "prr_lower", "prr_upper"), "DOUBLE"),
     **dict.fromkeys(("ic", "ic_lower", "ebgm"), "DOUBLE"),
     "positive_years": "BIGINT",
+    "indication_cases": "BIGINT",
     "sources": "VARCHAR[]",
 }
 _CO_OCCURRENCE = {

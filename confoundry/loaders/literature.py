@@ -28,7 +28,9 @@ def is_predicate(name: str) -> str:
 def pmid_number(text: str) -> str:
     """SQL for the number in "21975581", "21975581 [2]" or "PMID:21975581". NULL for other text."""
     pattern = r"(?i)^\s*(?:pmid:?\s*)?(\d+)(?:\.0|\s*\[\d+\])?\s*$"
-    return f"try_cast(regexp_extract({text}, '{pattern}', 1) AS INTEGER)"
+    spelled = f"try_cast(regexp_extract({text}, '{pattern}', 1) AS INTEGER)"
+    # Matching is several times faster than extracting, which tells on 130 million rows.
+    return rf"if(regexp_full_match({text}, '\d+'), try_cast({text} AS INTEGER), {spelled})"
 
 
 def is_semrep_id(text: str) -> str:

@@ -83,17 +83,14 @@ class Load:
         """
         cases = " ".join(f"WHEN {test} THEN {sql.literal(why)}" for why, test in faults.items())
         judged = f"(SELECT *, CASE {cases} END AS reason FROM {rows})"
-        self.set_aside(
-            f"""SELECT file, reason, json_merge_patch(to_json(r), '{{"file":null,"reason":null}}')
-                AS row FROM {judged} r WHERE reason IS NOT NULL""",
-            expected=expected,
-        )
-        self.db.execute(
-            f"CREATE OR REPLACE VIEW {view} AS "
-            f"SELECT * EXCLUDE (reason) FROM {judged} WHERE reason IS NULL"
-        )
+        text = """json_merge_patch(to_json(r), '{"file": null, "reason": null}')"""
+        faulty = f"SELECT file, reason, {text} AS row FROM {judged} r WHERE reason IS NOT NULL"
+        # Most batches have no fault, and are spared a second look.
+        if self.set_aside(faulty, expected=expected):
+            rows = f"(SELECT * EXCLUDE (reason) FROM {judged} WHERE reason IS NULL)"
+        self.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {rows}")
 
-    def set_aside(self, query: str, *, expected: bool = False) -> None:
+    def set_aside(self, query: str, *, expected: bool = False) -> int:
         """Keep and count the rows of a query with the columns `file`, `reason` and `row`."""
         self.db.execute(f"CREATE OR REPLACE TEMP TABLE set_aside AS {query}")
         counts = self.db.sql("SELECT file, reason, count(*) FROM set_aside GROUP BY ALL").fetchall()
@@ -101,8 +98,7 @@ class Load:
             self.account.add(Account(rejected={reason: rows}))
             if not expected:
                 self._faults[file, reason] += rows
-        if counts:
-            self.write(tables.REJECTED, "FROM set_aside")
+        return self.write(tables.REJECTED, "FROM set_aside") if counts else 0
 
     def set_aside_lines(self, file: File, lines: Sequence[str], reason: str) -> None:
         """Keep and count lines that never became rows."""

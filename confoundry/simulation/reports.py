@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from confoundry.simulation import lines
-from confoundry.simulation.world import DRUGS, OUTCOME, World, number
+from confoundry.simulation.world import DRUGS, OUTCOME, World, heavy_tailed, number
 
 _HEADERS = {
     "DEMO": """primaryid caseid caseversion i_f_code event_dt mfr_dt init_fda_dt fda_dt rept_cod
@@ -20,6 +20,12 @@ _HEADERS = {
     "REAC": "primaryid caseid pt drug_rec_act",
     "INDI": "primaryid caseid indi_drug_seq indi_pt",
 }
+_EMPTY_TABLES = {
+    "OUTC": "outc_cod",
+    "RPSR": "rpsr_cod",
+    "THER": "dsg_drug_seq$start_dt$end_dt$dur$dur_cod",
+}
+_DRUGS, _CLASS_SIZE, _REACTIONS = 12_000, 8, 22_000
 _FIRST_CASE = 90_000_000
 _LAST_QUARTER = 2026 * 4 + 1
 
@@ -41,6 +47,8 @@ def write(world: World, folder: Path) -> None:
                 with archive.open(f"ASCII/{table}{tag}.txt", "w") as file:
                     file.write("$".join(_HEADERS[table].split()).encode() + b"\n")
                     lines.write(file, "$", *columns)
+            for table, header in _EMPTY_TABLES.items():
+                archive.writestr(f"ASCII/{table}{tag}.txt", f"primaryid$caseid${header}\n")
             deleted = random.choice(cases, len(cases) // 200)
             archive.writestr(f"Deleted/DELETE{tag}.txt", "\n".join([" ", *map(str, deleted)]))
 
@@ -56,10 +64,20 @@ def _tables(
 
     drug_rows, reaction_rows = rows(3.5), rows(3)
     sequence = np.arange(len(drug_rows)) - np.searchsorted(drug_rows, drug_rows) + 1
-    drugs = world.draw_filler(random, len(drug_rows), drugs=True, most=12_000)
-    named = random.random(len(drugs)) < 0.1
+    # A case is mostly about one class of drugs, and each class has its usual reactions.
+    classes = heavy_tailed(random, _DRUGS // _CLASS_SIZE, size)
+    drugs = _mostly(
+        random,
+        world.filler_of(drugs=True)[:_DRUGS],
+        classes[drug_rows] * _CLASS_SIZE + random.integers(_CLASS_SIZE, size=len(drug_rows)),
+    )
+    named = random.random(len(drugs)) < min(0.1, 2_000 / size)
     drugs[named] = random.integers(len(DRUGS), size=named.sum())
-    reactions = world.draw_filler(random, len(reaction_rows), drugs=False, most=22_000)
+    reactions = _mostly(
+        random,
+        world.filler_of(drugs=False)[:_REACTIONS],
+        classes[reaction_rows] * 13 + heavy_tailed(random, 200, len(reaction_rows)),
+    )
     on_warfarin = np.isin(reaction_rows, drug_rows[drugs == number("Warfarin")])
     reactions[random.random(len(reactions)) < np.where(on_warfarin, 0.1, 0.01)] = number(OUTCOME)
 
@@ -69,7 +87,7 @@ def _tables(
     stated = pc.if_else(random.random(len(drugs)) < 0.8, ingredient, "")
     roles = np.where(sequence == 1, 0, np.where(random.random(len(drugs)) < 0.3, 1, 2))
     explained = random.random(len(drugs)) < 0.6
-    indications = world.draw_filler(random, int(explained.sum()), drugs=False, most=22_000)
+    indications = world.draw_filler(random, int(explained.sum()), drugs=False, most=_REACTIONS)
 
     def keys(which: np.ndarray) -> tuple[object, object]:
         return reports[which], cases[which]
@@ -91,3 +109,8 @@ def _tables(
         "REAC": (*keys(reaction_rows), world.names.take(reactions), ""),
         "INDI": (*keys(drug_rows[explained]), sequence[explained], world.names.take(indications)),
     }
+
+
+def _mostly(random: np.random.Generator, pool: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    anything = heavy_tailed(random, len(pool), len(usual))
+    return pool[np.where(random.random(len(usual)) < 0.95, usual % len(pool), anything)]

@@ -51,6 +51,11 @@ class World:
     def random(self, part: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, part])
 
+    def filler_of(self, *, drugs: bool | None) -> NDArray[np.int64]:
+        """The filler drugs, the filler disorders, or with None both."""
+        pool = np.arange(len(NAMED), len(self.is_drug))
+        return pool if drugs is None else pool[self.is_drug[pool] == drugs]
+
     def draw_filler(
         self,
         random: np.random.Generator,
@@ -60,9 +65,7 @@ class World:
         most: int | None = None,
     ) -> NDArray[np.int64]:
         """Filler concepts, of which a few are very common and most are rare."""
-        pool = np.arange(len(NAMED), len(self.is_drug))
-        if drugs is not None:
-            pool = pool[self.is_drug[pool] == drugs]
+        pool = self.filler_of(drugs=drugs)
         return pool[heavy_tailed(random, len(pool[:most]), size)]
 
 

@@ -21,6 +21,7 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
         """
         CREATE TEMP TABLE pairs AS
         SELECT subject, object, a, drug_cases, reaction_cases, positive_years,
+               coalesce(indication_cases, 0) AS indication_cases,
                drug_cases::DOUBLE * reaction_cases / $total AS expected
         FROM (
             -- The risk difference is above 0 exactly when there are more cases than expected.
@@ -32,6 +33,8 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
             USING (subject)
         JOIN (SELECT object, sum(cases)::BIGINT AS reaction_cases FROM year_reactions GROUP BY ALL)
             USING (object)
+        LEFT JOIN (SELECT subject, object, sum(cases)::BIGINT AS indication_cases FROM indicated
+                   GROUP BY ALL) USING (subject, object)
         """,
         {"total": total},
     )
@@ -56,29 +59,29 @@ def _count_by_year(db: sql.Database, *, several_sources: bool) -> None:
     """Count, a year at a time, the cases that have both a suspect drug and a reaction."""
     current = "SELECT source, case_id, year FROM cases"
     if several_sources:
-        current = f"""{current} ANTI JOIN deleted_cases USING (case_id)
-                      QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY version DESC, source) = 1"""
+        current += """ ANTI JOIN deleted_cases USING (case_id)
+            QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY version DESC, source) = 1"""
     db.execute(
         f"""
-        CREATE TEMP TABLE listings AS
-        SELECT case_id, year, concept, is_drug
-        FROM (SELECT source, case_id, term, true AS is_drug FROM case_drugs WHERE role IN ('PS', 'SS')
-              UNION ALL SELECT source, case_id, term, false FROM case_reactions)
-        JOIN links USING (source, term) JOIN ({current}) USING (source, case_id);
-
+        CREATE TEMP TABLE current AS {current};
         CREATE TEMP TABLE year_pairs (subject INT, object INT, year SMALLINT, cases BIGINT);
         CREATE TEMP TABLE year_drugs (subject INT, year SMALLINT, cases BIGINT);
         CREATE TEMP TABLE year_reactions (object INT, year SMALLINT, cases BIGINT);
-        CREATE TEMP TABLE year_totals (year SMALLINT, cases BIGINT)
+        CREATE TEMP TABLE year_totals (year SMALLINT, cases BIGINT);
+        CREATE TEMP TABLE indicated (subject INT, object INT, cases BIGINT)
         """
     )
-    for (year,) in db.sql("SELECT DISTINCT year FROM listings").fetchall():
+    for (year,) in db.sql("SELECT DISTINCT year FROM current").fetchall():
+        linked = f"""JOIN links USING (source, term)
+                     SEMI JOIN (FROM current WHERE year = {year}) USING (source, case_id)
+                     WHERE year = {year}"""
         db.execute(
             f"""
-            CREATE OR REPLACE TEMP TABLE drugs AS
-            SELECT DISTINCT case_id, concept FROM listings WHERE year = {year} AND is_drug;
+            CREATE OR REPLACE TEMP TABLE suspects AS
+            SELECT case_id, drug_seq, concept FROM case_drugs {linked} AND role IN ('PS', 'SS');
+            CREATE OR REPLACE TEMP TABLE drugs AS SELECT DISTINCT case_id, concept FROM suspects;
             CREATE OR REPLACE TEMP TABLE reactions AS
-            SELECT DISTINCT case_id, concept FROM listings WHERE year = {year} AND NOT is_drug;
+            SELECT DISTINCT case_id, concept FROM case_reactions {linked};
 
             INSERT INTO year_pairs SELECT d.concept, r.concept, {year}, count(*)
             FROM drugs d JOIN reactions r USING (case_id) GROUP BY ALL;
@@ -87,7 +90,10 @@ def _count_by_year(db: sql.Database, *, several_sources: bool) -> None:
             INSERT INTO year_reactions SELECT concept, {year}, count(*)
             FROM reactions SEMI JOIN drugs USING (case_id) GROUP BY ALL;
             INSERT INTO year_totals SELECT {year}, count(DISTINCT case_id)
-            FROM drugs SEMI JOIN reactions USING (case_id)
+            FROM drugs SEMI JOIN reactions USING (case_id);
+            INSERT INTO indicated SELECT s.concept, i.concept, count(DISTINCT case_id)
+            FROM (SELECT case_id, drug_seq, concept FROM case_indications {linked}) i
+            SEMI JOIN reactions USING (case_id, concept) JOIN suspects s USING (case_id, drug_seq)
+            GROUP BY ALL
             """
         )
-    db.execute("DROP TABLE listings")

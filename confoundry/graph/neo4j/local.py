@@ -73,9 +73,11 @@ class LocalServer:
         self._configure(bolt, _free_port(7474))
         options = [f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"]
         command = [*java.command(_SERVER_CLASS), *options]
-        output = self.home / "server.log"
+        output = self.home / "logs" / "neo4j.log"
+        output.parent.mkdir(exist_ok=True)
+        output.write_text("")
         log.info("Starting Neo4j")
-        with output.open("w") as sink:
+        with output.open("a") as sink:
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, start_new_session=True
             )

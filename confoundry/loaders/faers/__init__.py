@@ -77,8 +77,9 @@ def _write_quarter(load: Load, quarter: int, folder: Path) -> None:
         f"""
         CREATE OR REPLACE TEMP TABLE reports AS
         SELECT report, min(case_id) AS case_id, min(case_id) <> max(case_id) AS shared,
+               arg_max(year, d.version) AS year,
                bool_or(c.version NOTNULL) AND NOT shared AS current
-        FROM {demo} LEFT JOIN (FROM chosen WHERE version // {10**9} = {quarter}) c
+        FROM {demo} d LEFT JOIN (FROM chosen WHERE version // {10**9} = {quarter}) c
             USING (case_id, report, version)
         GROUP BY report
         """
@@ -108,12 +109,12 @@ def _write_quarter(load: Load, quarter: int, folder: Path) -> None:
 
     load.write(
         tables.CASE_DRUGS,
-        f"""SELECT case_id, term, role, drug_seq FROM {of_cases(quarters.DRUG)}
+        f"""SELECT case_id, year, term, role, drug_seq FROM {of_cases(quarters.DRUG)}
             JOIN ingredients i
                 ON i.drugname = t.drugname AND i.prod_ai IS NOT DISTINCT FROM t.prod_ai""",
     )
     # The mark keeps a MedDRA term apart from a drug of the same name.
-    coded = "case_id, 'PT ' || pt AS term"
+    coded = "case_id, year, 'PT ' || pt AS term"
     load.write(
         tables.CASE_REACTIONS, f"SELECT {coded} FROM {of_cases(quarters.REAC)} WHERE trim(pt) <> ''"
     )

@@ -1,0 +1,112 @@
+import random
+
+import pandas as pd
+import pytest
+
+from confoundry.errors import ConceptError, QuestionError
+from tests.workspaces import source
+
+TRIPLES = source("triples", "t.csv")
+
+
+def scores(found):
+    return list(zip(found["name"], found["score"], strict=True))
+
+
+def test_confounders_are_ranked_by_support_without_weak_or_generic_ones(demo):
+    assert scores(demo.confounders("celecoxib", "GI BLEED")) == [
+        ("Peptic ulcer", 9 * 45),
+        ("Rheumatoid arthritis", 40 * 4),
+        ("Chronic kidney disease", 3 * 8),
+    ]
+    assert len(demo.confounders("celecoxib", "gi bleed", limit=2)) == 2
+
+
+def test_mediators_and_colliders(demo):
+    assert scores(demo.mediators("celecoxib", "gi bleed")) == [("Gastric erosion", 6 * 18)]
+    assert scores(demo.colliders("celecoxib", "gi bleed")) == [("Anemia", 4 * 25)]
+
+
+def test_no_match_is_an_empty_frame_with_its_columns(demo):
+    for found in (
+        demo.confounders("metformin", "nausea"),
+        demo.colliders("metformin", "nausea", until=2000),
+    ):
+        assert found.empty
+        assert list(found.columns[:3]) == ["id", "name", "score"]
+    assert list(demo.evidence("metformin", "nausea").columns[:4]) == [
+        "predicate",
+        "pmid",
+        "year",
+        "sentence",
+    ]
+
+
+def test_evidence_has_denials_and_never_cites_a_real_paper(demo):
+    found = demo.evidence("celecoxib", "gi bleed")
+    assert dict(found["predicate"].value_counts()) == {"NEG_CAUSES": 5, "CAUSES": 3}
+    assert found["sentence"].str.startswith("[Simulated] Celecoxib").all()
+    assert found["pmid"].astype(int).min() >= 900_000_000
+    assert len(demo.evidence("celecoxib", "gi bleed", limit=2)) == 4
+
+
+def test_a_misspelt_name_suggests_the_nearest(demo):
+    with pytest.raises(ConceptError, match="Did you mean 'Celecoxib'"):
+        demo.confounders("celecoxxib", "gi bleed")
+
+
+def test_a_synonym_of_the_pair_is_no_confounder(build_graph):
+    rows = """subject,predicate,object,count,subject_id,object_id
+drug,TREATS,Hepatic failure,3,,C0000002
+Hepatic failure,CAUSES,Liver failure,3,C0000002,C0000001
+drug,TREATS,Liver failure,3,,C0000001
+Liver failure,CAUSES,Liver failure,3,C0000001,C0000001
+drug,TREATS,Real,2,,
+Real,CAUSES,Liver failure,1,,C0000001
+"""
+    files = {"t.csv": rows, "v.csv": "id,name\nC0000001,Liver failure\nC0000001,Hepatic failure\n"}
+    kg = build_graph(files, t=TRIPLES, v=source("terms", "v.csv"))
+    assert scores(kg.confounders("drug", "liver failure")) == [("Real", 2)]
+
+
+def test_a_concept_set_counts_each_paper_once(build_graph):
+    rows = "subject,predicate,object,pmid\nd,TREATS,c,1\nd,TREATS,c,2\n"
+    rows += "c,CAUSES,x,3\nc,CAUSES,y,3\nc,CAUSES,y,4\n"
+    kg = build_graph({"t.csv": rows}, '[concept_sets]\nboth = ["x", "Y"]\nbad = ["zz"]', t=TRIPLES)
+    assert scores(kg.confounders("d", "Both")) == [("c", 2 * 2)]
+    with pytest.raises(ConceptError, match="In the concept set 'bad'"):
+        kg.confounders("d", "bad")
+
+
+def test_until_gives_what_a_load_cut_at_that_year_gives(build, build_graph):
+    draw = random.Random(1)
+    things = ["d", "o", *(f"c{n}" for n in range(8))]
+    rows = [
+        (
+            draw.choice(things),
+            draw.choice(["TREATS", "CAUSES"]),
+            draw.choice(things),
+            pmid,
+            1990 + pmid % 30,
+        )
+        for pmid in (draw.randrange(1, 300) for _ in range(1500))
+    ]
+
+    def table(until):
+        kept = (",".join(map(str, row)) for row in rows if row[4] <= until)
+        return {"t.csv": "\n".join(["subject,predicate,object,pmid,year", *kept])}
+
+    whole = build_graph(table(9999), t=TRIPLES)
+    for year in (1996, 2010):
+        cut = build(table(year), t=TRIPLES)
+        for question in ("confounders", "mediators", "colliders", "evidence"):
+            expected = getattr(cut, question)("d", "o")
+            assert len(expected)
+            pd.testing.assert_frame_equal(getattr(whole, question)("d", "o", until=year), expected)
+    assert whole.confounders("d", "o", until=1980).empty
+
+
+def test_until_is_refused_when_no_paper_has_a_year(build):
+    kg = build({"t.csv": "subject,predicate,object\nd,TREATS,o\n"}, t=TRIPLES)
+    with pytest.raises(QuestionError, match="has no years"):
+        kg.confounders("d", "o", until=2012)
