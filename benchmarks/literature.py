@@ -1,29 +1,20 @@
 """Simulated SemMedDB to a queryable embedded graph, beside `gzip -dc` on the same files.
 
-python -m benchmarks.literature FOLDER [--predications N] [--seed N] [--no-sentences]
+python -m benchmarks.literature FOLDER [--predications N] [--seed N]
 """
 
-import argparse
 import statistics
 import time
+from functools import partial
 from pathlib import Path
 
 import confoundry
-from benchmarks.measure import refresh, report, run
+from benchmarks.measure import options, refresh, report, run, simulated, workspace
 from confoundry.simulation import World, literature
 
 
-def simulate(folder: Path, predications: int, seed: int) -> Path:
-    data = folder / f"literature-{predications}-{seed}"
-    if not data.exists():
-        world = World(predications=predications, filler=350_000, seed=seed)
-        literature.write(world, folder / "draft")
-        (folder / "draft").rename(data)
-    return data
-
-
-def time_evidence(workspace: Path) -> None:
-    with confoundry.open(workspace) as kg:
+def time_evidence(folder: Path) -> None:
+    with confoundry.open(folder) as kg:
         for label, condition in (
             ("a typical claim", "<= 5"),
             ("a claim with 500+ papers", ">= 500"),
@@ -43,28 +34,20 @@ def time_evidence(workspace: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--predications", type=int, default=130_000_000)
-    parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--no-sentences", action="store_true")
-    options = parser.parse_args()
-    data = simulate(options.folder.resolve(), options.predications, options.seed)
-    files = [f for f in data.iterdir() if not (options.no_sentences and "SENTENCE" in f.name)]
-    workspace = options.folder / "literature"
-    workspace.mkdir(exist_ok=True)
-    (workspace / "confoundry.toml").write_text(
-        f'[sources.literature]\nkind = "semmeddb"\npath = {[str(file) for file in files]}\n'
-    )
+    given = options(__doc__, predications=130_000_000)
+    world = World(predications=given.predications, filler=350_000, seed=given.seed)
+    name = f"literature-{given.predications}-{given.seed}"
+    data = simulated(given.folder / name, partial(literature.write, world))
+    kg = workspace(given.folder / "literature", "semmeddb", [data])
 
-    peer, ours = run("gzip", "-dc", *files), refresh(workspace, "--force")
-    print(confoundry.open(workspace).summary())
+    peer, ours = run("gzip", "-dc", *data.iterdir()), refresh(kg.folder, "--force")
+    print(kg.summary())
     ratio = ours.seconds / peer.seconds
     measured = f"{ours}, {ratio:.1f}x gzip's {peer.seconds:.0f} s"
     report("load", measured, "5x, in 8 GB", ratio <= 5 and ours.gigabytes <= 8)
-    again = refresh(workspace)
+    again = refresh(kg.folder)
     report("refresh with nothing changed", again, "2 s", again.seconds < 2)
-    time_evidence(workspace)
+    time_evidence(kg.folder)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,17 @@
 """Time a whole process, and print it against its target."""
 
+import argparse
+import json
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import confoundry
+from confoundry.api import Workspace
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,30 @@ class Run:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s in {self.gigabytes:.1f} GB"
+
+
+def options(description: str | None, **defaults: int) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=lambda text: Path(text).resolve())
+    for name, default in ({"seed": 2} | defaults).items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    return parser.parse_args()
+
+
+def simulated(folder: Path, write: Callable[[Path], object]) -> Path:
+    """A folder of simulated files, written the first time."""
+    if not folder.exists():
+        write(folder.with_name("draft"))
+        folder.with_name("draft").rename(folder)
+    return folder
+
+
+def workspace(folder: Path, kind: str, paths: Sequence[Path]) -> Workspace:
+    folder.mkdir(exist_ok=True)
+    (folder / "confoundry.toml").write_text(
+        f'[sources.simulated]\nkind = "{kind}"\npath = {json.dumps(paths, default=str)}\n'
+    )
+    return confoundry.open(folder)
 
 
 def run(*command: object) -> Run:

@@ -124,9 +124,8 @@ def test_native_literature_files_load_whole(data, build):
     )
     status = kg.status().set_index("source")
     assert list(status["rows_kept"][1:]) == [1849, 274]
-    assert len(stored(kg, tables.PREDICATIONS, "predicate")) == 999 + 3613 + 1849 + len(
-        [row for row in stored(kg, tables.PREDICATIONS, "predicate") if "INDEXED" in row[0]]
-    )
+    read = [each for (each,) in stored(kg, tables.PREDICATIONS, "predicate")]
+    assert len(read) - read.count("INDEXED_AS_INDUCING") == 999 + 3613 + 1849
     assert not status["rows_rejected"].any()
     assert "brainstem reticular formation" in kg.evidence("C0035284", "C0006121")["sentence"][0]
     assert edges(kg, "INDEXED_AS_INDUCING")
@@ -136,10 +135,7 @@ def test_every_faers_layout_loads(data, build):
     kg = build({}, faers=source("faers", data / "faers/quarters"))
     assert {year for (year,) in stored(kg, tables.CASES, "year")} >= {2004, 2012, 2017, 2022, 2026}
     assert not [step for step in steps(kg) if "fields" in step]
-    assert ("efavirenz", "laryngomalacia") in edges(kg, "REPORTED_WITH") or (
-        "sustiva",
-        "laryngomalacia",
-    ) in edges(kg, "REPORTED_WITH")
+    assert ("efavirenz", "laryngomalacia") in edges(kg, "REPORTED_WITH")
 
 
 def test_vocabularies_and_other_drug_knowledge_link(data, build):

@@ -118,7 +118,7 @@ class Load:
         for file, read in self._read.items():
             faults = Counter({why: n for (name, why), n in self._faults.items() if name == file})
             bad = faults.total()
-            few = 0 < self.source.max_rejected and bad <= _FEW_ROWS and 2 * bad <= read
+            few = self.source.max_rejected > 0 and bad <= _FEW_ROWS and 2 * bad <= read
             if bad > self.source.max_rejected * read and not few:
                 reasons = "; ".join(f"{why} ({n:,})" for why, n in faults.most_common(3))
                 raise SourceError(

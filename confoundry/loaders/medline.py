@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 from lxml import etree
@@ -59,7 +59,7 @@ def run(load: Load) -> None:
 def _parse(load: Load) -> None:
     (file,) = load.files
     log.info("Reading %s", file)
-    with file.open() as xml:
+    with file.text() as xml:
         try:
             rows = list(_citations(xml))
         except etree.XMLSyntaxError as error:
@@ -78,9 +78,17 @@ def _parse(load: Load) -> None:
     load.write(_CITATIONS, "FROM numbered")
 
 
-def _citations(xml: Any) -> Iterator[dict[str, object]]:
+def _records(xml: IO[str]) -> Iterator[Any]:
     tags = ("PubmedArticle", "DeleteCitation")
-    for _, record in etree.iterparse(xml, tag=tags, resolve_entities=False):
+    parser = etree.XMLPullParser(tag=tags, resolve_entities=False, encoding="utf-8")
+    while chunk := xml.read(1 << 18):
+        parser.feed(chunk.encode())
+        yield from (record for _, record in parser.read_events())
+    parser.close()
+
+
+def _citations(xml: IO[str]) -> Iterator[dict[str, object]]:
+    for record in _records(xml):
         deleted = record.tag == "DeleteCitation"
         for citation in [record] if deleted else record.iterfind("MedlineCitation"):
             published = citation.find("Article/Journal/JournalIssue/PubDate")

@@ -105,7 +105,7 @@ def _rows(
             separator = "\t"
         quoted = separator != "\t" or '"\t' in sample
         dialect = delimited.Dialect(separator, '"' if quoted else None, "\\")
-        rows = [[cell.strip().lower() for cell in dialect.split(line)] for line in lines]
+        rows = [[cell.strip().lower() for cell in row] for row in dialect.rows(lines)]
         at = next((at for at, row in enumerate(rows) if wanted[0] in row or "pmid" in row), None)
         widths = [len(row) for row in rows if any(row)]
         width = len(rows[at]) if at is not None else max(set(widths), key=widths.count)

@@ -52,7 +52,8 @@ def run(load: Load) -> None:
         tables.TERMS,
         f"""
         SELECT drug AS term, 'STITCH' AS system, drug AS code, 'drug' AS kind,
-               if({cut} AND count(*) OVER (PARTITION BY name) = 1, name || ' compound', name) AS name,
+               if({cut} AND count(*) OVER (PARTITION BY name) = 1,
+                  name || ' compound', name) AS name,
                coalesce(uses, 0) AS uses
         FROM (SELECT drug, min(name) AS name FROM drug_names GROUP BY drug)
         FULL JOIN (SELECT drug, count(*) AS uses FROM facts GROUP BY drug) USING (drug)

@@ -26,7 +26,9 @@ def run(load: Load) -> None:
             literature.UNKNOWN_PREDICATE: f"NOT {literature.is_predicate(predicate)}",
             "the count is not a whole number above 0": f"count NOTNULL AND ifnull({count}, 0) < 1",
             "the PMID is not one number": f"pmid NOTNULL AND {pmid} IS NULL",
-            "the year is not four digits": f"year NOTNULL AND ifnull({year}, 0) // 1000 NOT IN (1, 2)",
+            "the year is not four digits": (
+                f"year NOTNULL AND ifnull({year}, 0) // 1000 NOT IN (1, 2)"
+            ),
         },
     )
     load.db.execute(

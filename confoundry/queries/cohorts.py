@@ -78,7 +78,8 @@ def _two_drugs(drug: Selection, comparator: Selection) -> str:
     return f"""
         SELECT person, d.date IS NOT DISTINCT FROM least(d.date, c.date) AS exposed,
                least(d.date, c.date) AS time_zero, NULL::DATE AS leaves
-        FROM {first_dates(drug.numbers)} d FULL JOIN {first_dates(comparator.numbers)} c USING (person)
+        FROM {first_dates(drug.numbers)} d
+        FULL JOIN {first_dates(comparator.numbers)} c USING (person)
         WHERE d.date IS DISTINCT FROM c.date"""
 
 
@@ -96,7 +97,8 @@ def _users_and_non_users(drug: Selection) -> str:
         SELECT person, true AS exposed, time_zero, NULL::DATE AS leaves FROM starts
         UNION ALL
         SELECT person, false, dates.time_zero, starts.time_zero
-        FROM people JOIN dates ON turn = (person * 2654435761) % 4294967291 % (SELECT count(*) FROM dates)
+        FROM people JOIN dates
+            ON turn = (person * 2654435761) % 4294967291 % (SELECT count(*) FROM dates)
         LEFT JOIN starts USING (person) WHERE coalesce(starts.time_zero > dates.time_zero, true)"""
 
 

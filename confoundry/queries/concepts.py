@@ -79,8 +79,9 @@ def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
     """Concepts with a name that has every word of `text`, or with that id or code."""
     return context.db.execute(
         """SELECT id, name, kind FROM names JOIN concepts USING (concept)
-           WHERE key = $key OR (rank BETWEEN 1 AND 4 AND $key <> '' AND contains(key, split_part($key, ' ', 1))
-               AND list_bool_and(list_transform(split($key, ' '), lambda word: contains(key, word))))
+           WHERE key = $key OR (rank BETWEEN 1 AND 4 AND $key <> ''
+               AND contains(key, split_part($key, ' ', 1))
+               AND list_bool_and([contains(key, word) FOR word IN split($key, ' ')]))
            GROUP BY ALL
            ORDER BY min((key <> $key, rank, NOT starts_with(key, $key), length(key))), name, id
            LIMIT $limit""",

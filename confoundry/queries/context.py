@@ -34,5 +34,5 @@ def cypher_text(pattern: str) -> str:
 
 
 def among(numbers: Iterable[int]) -> str:
-    """SQL that follows a column of whole numbers. Written out, it lets Parquet blocks be skipped."""
+    """SQL to follow a column of whole numbers. Written out, it lets Parquet blocks be skipped."""
     return f"IN ({', '.join(str(int(n)) for n in numbers) or 'NULL'})"

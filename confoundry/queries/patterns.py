@@ -69,7 +69,8 @@ def _recount(context: Context, paths: pd.DataFrame, arm: str, until: int | None)
     db.register("claims", claims)
     predicates = ", ".join(map(sql.literal, set(claims["predicate"])))
     rows = f"""(FROM evidence WHERE predicate IN ({predicates})
-                AND subject {among(set(claims["subject"]))} AND object {among(set(claims["object"]))}
+                AND subject {among(set(claims["subject"]))}
+                AND object {among(set(claims["object"]))}
                 AND {"true" if until is None else f"year <= {int(until)}"})
                JOIN claims USING (predicate, subject, object)"""
     return db.sql(support(rows, "id")).df().set_index("id")["citations"]

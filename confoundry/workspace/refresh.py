@@ -10,11 +10,11 @@ import pandas as pd
 from confoundry import tables
 from confoundry.errors import ConfigError, RefreshError, SourceError, WorkspaceError, one_line
 from confoundry.loaders.load import Account
+from confoundry.version import __version__
 from confoundry.workspace import servers
 from confoundry.workspace.config import Config
 from confoundry.workspace.loading import load_source, rejected_file
 from confoundry.workspace.store import Release, Store
-from confoundry.version import __version__
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""The `.confoundry` folder: loads and releases that never change, and a pointer to the current one."""
+"""The `.confoundry` folder: loads and releases that never change, and which one is current."""
 
 import json
 import os

@@ -4,6 +4,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from confoundry.analysis.signals import disproportionality, ebgm
 
@@ -26,17 +27,15 @@ def test_zero_cells_give_finite_measures(others):
 
 
 def test_the_fitted_prior_shrinks_as_the_true_one_does():
+    """In the published model, a pair's gamma is drawn first, then a count until it is above 0."""
     random, size = np.random.default_rng(0), 200_000
-    expected = random.lognormal(0, 1.5, size)
-    ratios = np.where(
-        random.random(size) < 0.1, random.gamma(3, 1 / 0.4, size), random.gamma(2, 1 / 2, size)
-    )
-    observed = random.poisson(expected * ratios)
-    seen = observed > 0
-    fitted = ebgm.fit_prior(observed[seen], expected[seen])
+    expected, first = random.lognormal(0, 1.5, size), random.random(size) < 0.1
+    shape, rate = np.where(first, 3, 2), np.where(first, 0.4, 2)
+    counts = stats.nbinom(shape, rate / (rate + expected))
+    fitted = ebgm.fit_prior(counts.ppf(random.uniform(counts.pmf(0), 1)), expected)
     counts, means = [3, 16, 40], [0.3, 0.4, 20]
     truth = ebgm.ebgm(counts, means, ebgm.Prior(3, 0.4, 2, 2, 0.1))
-    assert ebgm.ebgm(counts, means, fitted) == pytest.approx(truth, rel=0.1)
+    assert ebgm.ebgm(counts, means, fitted) == pytest.approx(truth, rel=0.03)
 
 
 def test_the_prior_fitted_to_caers_is_openebgms(data):

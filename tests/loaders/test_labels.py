@@ -10,9 +10,12 @@ def test_sider_uses_preferred_terms_and_firm_indications(build):
             f"CID1{n}\tCID0\tC0000001\tLLT\tC0000001\tCramps\nCID1{n}\tCID0\tC0000001\tPT\tC0000002\tPain\n"
             for n in range(4)
         ),
-        "s/meddra_all_indications.tsv": "CID10\tC0000003\tNLP_indication\tGout\tPT\tC0000003\tGout\n"
-        "CID10\tC0000004\ttext_mention\tAcne\tPT\tC0000004\tAcne\n",
-        "t.csv": "subject,predicate,object\nSodium,CAUSES,Pain\nMagnesium,TREATS,Pain\nX,TREATS,Pain\n",
+        "s/meddra_all_indications.tsv": (
+            "CID10\tC0000003\tNLP_indication\tGout\tPT\tC0000003\tGout\n"
+            "CID10\tC0000004\ttext_mention\tAcne\tPT\tC0000004\tAcne\n"
+        ),
+        "t.csv": "subject,predicate,object\n"
+        "Sodium,CAUSES,Pain\nMagnesium,TREATS,Pain\nX,TREATS,Pain\n",
     }
     kg = build(files, s=source("sider", "s"), t=source("triples", "t.csv"))
     assert {effect for _, effect in edges(kg, "HAS_ADVERSE_EFFECT")} == {"pain"}
@@ -38,7 +41,8 @@ def test_onsides_version_2_splits_combinations(build):
 
 def test_onsides_version_3_goes_from_labels_to_ingredients(build):
     files = {
-        "o/product_adverse_effect.csv": "product_label_id,effect_id,label_section,effect_meddra_id\n"
+        "o/product_adverse_effect.csv": "product_label_id,effect_id,label_section,"
+        "effect_meddra_id\n"
         "7,1,WP,10\n8,2,AR,10\n",
         "o/product_to_rxnorm.csv": "label_id,rxnorm_product_id\n7,70\n",
         "o/vocab_rxnorm_ingredient_to_product.csv": "product_id,ingredient_id\n70,1\n",

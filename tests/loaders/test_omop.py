@@ -64,7 +64,8 @@ def test_observation_ends_at_death(build):
 def test_the_vocabulary_alone_links_other_sources(build):
     files = {
         "cdm/concept.csv": cdm()["cdm/concept.csv"] + "\n3,Gout NOS,Condition,ICD10CM,code,M10.9",
-        "cdm/concept_relationship.csv": f"concept_id_1,concept_id_2,relationship_id\n3,{BIG},Maps to",
+        "cdm/concept_relationship.csv": "concept_id_1,concept_id_2,relationship_id\n"
+        f"3,{BIG},Maps to",
         "t.csv": "drug,condition,drug_id,condition_id\nx,y,OMOP:1,ICD10CM:M10.9\n",
     }
     kg = build(files, v=OMOP, t=source("drug-knowledge", "t.csv", relation="indication"))

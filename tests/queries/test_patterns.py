@@ -89,7 +89,7 @@ def test_until_gives_what_a_load_cut_at_that_year_gives(build, build_graph):
             pmid,
             1990 + pmid % 30,
         )
-        for pmid in (draw.randrange(1, 300) for _ in range(1500))
+        for pmid in (draw.randrange(1, 300) for _ in range(3000))
     ]
 
     def table(until):

@@ -22,7 +22,7 @@ _FEW_EVENTS = 5
 
 @dataclass(frozen=True)
 class Cohort:
-    """One row per person. `covariates` were measured by time zero; `forced` ones are always used."""
+    """One row per person. `covariates` date from time zero or before; `forced` ones stay in."""
 
     exposed: NDArray[np.bool_]
     days: NDArray[np.int64]
@@ -100,7 +100,8 @@ def _refusals(cohort: Cohort, risk_days: int) -> list[str]:
             reasons.append(f"There are no events in the {name} group, so no ratio can be formed.")
         elif cohort.days[arm].max() < risk_days and not cohort.event[arm].all():
             reasons.append(
-                f"Nobody in the {name} group was followed for {risk_days} days. Shorten the risk window."
+                f"Nobody in the {name} group was followed for {risk_days} days. Shorten the risk "
+                "window."
             )
     return reasons
 

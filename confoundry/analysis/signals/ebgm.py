@@ -79,7 +79,7 @@ def _log_probability(n: Floats, e: Floats, shape: float, rate: float) -> Floats:
     return ways - shape * np.log1p(e / rate) - n * np.log1p(rate / e)
 
 
-def _squash(observed: np.ndarray, expected: np.ndarray) -> tuple[Floats, Floats, Floats]:
+def _squash(observed: np.ndarray, expected: np.ndarray) -> tuple[Floats, Floats, np.ndarray]:
     """Each bin's count, expected count and number of pairs. The pairs' order has no effect."""
     # Counts above 50 are binned like the expected counts.
     counts = np.round(np.exp(np.round(np.log(observed) * _BINS_PER_LOG) / _BINS_PER_LOG))

@@ -74,7 +74,8 @@ def _write_names(db: sql.Database, folder: Path) -> None:
             SELECT {names.name_key("own")} AS key, id, 0 AS rank FROM codes WHERE NOT own ^@ 'NAME:'
             UNION ALL SELECT {names.name_key("id")}, id, 0 FROM concepts
             UNION ALL SELECT s.key, id,
-                CASE WHEN anchor <> id THEN 4 WHEN h.key NOTNULL THEN 3 WHEN synonym THEN 2 ELSE 1 END
+                CASE WHEN anchor <> id THEN 4 WHEN h.key NOTNULL THEN 3
+                     WHEN synonym THEN 2 ELSE 1 END
             FROM spellings s JOIN (SELECT source, term, anchor, id FROM placed) USING (source, term)
             LEFT JOIN homonyms h USING (key, anchor)
             UNION ALL SELECT {names.name_key("code")}, id, 5 FROM codes WHERE NOT own ^@ 'NAME:'

@@ -28,7 +28,8 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
         ), joint AS (
             SELECT x.concept AS subject, y.concept AS object, count(*) AS joint_count,
                    count(*) FILTER (x.date < y.date) AS earlier
-            FROM common x JOIN common y ON x.person = y.person AND x.concept < y.concept GROUP BY ALL
+            FROM common x JOIN common y ON x.person = y.person AND x.concept < y.concept
+            GROUP BY ALL
         )
         SELECT joint.*, s.patients AS first_count, o.patients AS second_count
         FROM joint JOIN singles s ON s.concept = subject JOIN singles o ON o.concept = object

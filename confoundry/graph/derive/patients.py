@@ -10,7 +10,8 @@ def write(db: sql.Database, folder: Path) -> None:
     # Each source is its own population: two hospitals' patient 17 are two people.
     db.execute(
         """CREATE TEMP TABLE numbered AS
-           SELECT (row_number() OVER (ORDER BY source, patient))::INTEGER AS person, * FROM people"""
+           SELECT (row_number() OVER (ORDER BY source, patient))::INTEGER AS person, *
+           FROM people"""
     )
     sql.append(db, folder / "people", "SELECT person, source, sex, birth_year FROM numbered")
     # Periods that overlap or touch are one stretch of observation.
@@ -19,7 +20,8 @@ def write(db: sql.Database, folder: Path) -> None:
         folder / "periods",
         """
         SELECT person, min(first_day) AS first_day, max(last_day) AS last_day FROM (
-            SELECT *, sum(opens::INT) OVER (PARTITION BY person ORDER BY first_day) AS stretch FROM (
+            SELECT *, sum(opens::INT) OVER (PARTITION BY person ORDER BY first_day) AS stretch
+            FROM (
                 SELECT person, first_day, last_day,
                        coalesce(first_day > 1 + max(last_day) OVER (
                            PARTITION BY person ORDER BY first_day, last_day

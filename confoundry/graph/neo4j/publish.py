@@ -94,17 +94,16 @@ def _update_relationships(
     properties = ", ".join(f"r.{key} = row.{key}" for key in schema.RELATIONSHIPS[name])
     existing = f"{_ENDS} MATCH (s)-[r:{name}]->(o) WHERE r.sources IS NOT NULL"
     if before:
-        gone = f"{before} ANTI JOIN {now} USING (subject, object)" if now else before
+        gone = f"{before} a ANTI JOIN {now} b USING (subject, object)" if now else before
         _send(server, db, f"SELECT subject, object FROM {gone}", f"{existing} DELETE r")
     if before and now:
-        changed = (
-            f"FROM (FROM {now} EXCEPT FROM {before}) SEMI JOIN {before} USING (subject, object)"
-        )
+        changed = f"""FROM (SELECT * FROM {now} EXCEPT SELECT * FROM {before}) a
+                      SEMI JOIN {before} b USING (subject, object)"""
         _send(server, db, changed, f"{existing} SET {properties}")
     if now:
-        added = (
-            f"FROM {now} ANTI JOIN {before} USING (subject, object)" if before else f"FROM {now}"
-        )
+        added = f"FROM {now} a"
+        if before:
+            added += f" ANTI JOIN {before} b USING (subject, object)"
         _send(server, db, added, f"{_ENDS} CREATE (s)-[r:{name}]->(o) SET {properties}")
 
 

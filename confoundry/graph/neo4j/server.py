@@ -1,5 +1,6 @@
 """A connection to any Neo4j server."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,9 @@ import pandas as pd
 from confoundry.errors import GraphError, one_line
 from confoundry.graph.engine import TIMEOUT_SECONDS, to_frame
 from confoundry.graph.neo4j.address import Address
+
+# The driver also logs the errors that it raises, which would print each of them twice.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class Neo4jEngine:

@@ -88,7 +88,8 @@ def _write_events(load: Load, table: str) -> None:
     load.keep("events", table, faults | _NO_PERSON)
     written = load.write(
         tables.EVENTS,
-        f"SELECT {_PATIENT} AS patient, {term} AS term, {date} AS date FROM events WHERE term <> '0'",
+        f"""SELECT {_PATIENT} AS patient, {term} AS term, {date} AS date FROM events
+            WHERE term <> '0'""",
     )
     load.skip(sql.count(load.db, "events") - written, "unmapped (concept 0)")
 

@@ -4,6 +4,10 @@ from confoundry import names, tables
 from confoundry.loaders.load import Load
 from confoundry.loaders.omop import cdm
 
+_AMOUNT = r"\d+(?: \d+)?"
+# In a name key such as "24 hr metformin 500 mg tablet", what comes before the strength.
+_SUBSTANCE = rf"^(?:{_AMOUNT} (?:hr|ml|actuat|day) )?(\pL.*?) {_AMOUNT} (?:mg|mcg|unt|meq)\b"
+
 
 def read(load: Load) -> None:
     cdm.read(
@@ -54,8 +58,9 @@ def write(load: Load) -> None:
     load.write(tables.CODES, "SELECT term, 'OMOP' AS system, term AS code FROM known WHERE coded")
     load.write(
         tables.SYNONYMS,
-        r"""SELECT term, regexp_replace(concept_synonym_name, ' \((disorder|finding|procedure)\)$', '')
-                AS name FROM concept_synonym JOIN known ON term = concept_id""",
+        r"""SELECT term, regexp_replace(concept_synonym_name,
+                                        ' \((disorder|finding|procedure)\)$', '') AS name
+            FROM concept_synonym JOIN known ON term = concept_id""",
     )
     load.write(
         tables.ANCESTORS,
@@ -71,24 +76,25 @@ def _write_parts(load: Load) -> None:
         CREATE TEMP TABLE stated_parts AS
         SELECT term, term AS part FROM known WHERE class = 'Ingredient'
         UNION SELECT term, ancestor FROM lineage
-        WHERE class = 'Ingredient' AND term NOT IN (SELECT term FROM known WHERE class = 'Ingredient');
+        WHERE class = 'Ingredient'
+            AND term NOT IN (SELECT term FROM known WHERE class = 'Ingredient');
 
         -- Exports without concept_ancestor still name their products after the ingredients.
         CREATE TEMP TABLE named_parts AS
         WITH pieces AS (
-            SELECT term, {names.name_key("unnest(regexp_split_to_array(name, ' / |[{(]'))")} AS piece
+            SELECT term,
+                   {names.name_key("unnest(regexp_split_to_array(name, ' / |[{(]'))")} AS piece
             FROM known ANTI JOIN stated_parts USING (term) WHERE kind = 'drug' AND uses > 0
         ), substances AS (
-            SELECT term, regexp_extract(piece,
-                '^(?:\\d+(?: \\d+)? (?:hr|ml|actuat|day) )?(\\pL.*?) \\d+(?: \\d+)? (?:mg|mcg|unt|meq)\\b', 1)
-                AS name FROM pieces
+            SELECT term, regexp_extract(piece, '{_SUBSTANCE}', 1) AS name FROM pieces
         )
         SELECT DISTINCT term, name FROM substances WHERE name <> ''
         """
     )
     load.write(
         tables.TERMS,
-        "SELECT DISTINCT 'named ' || name AS term, name, 'drug' AS kind, 0 AS uses FROM named_parts",
+        """SELECT DISTINCT 'named ' || name AS term, name, 'drug' AS kind, 0 AS uses
+           FROM named_parts""",
     )
     load.write(
         tables.PARTS,
@@ -97,5 +103,6 @@ def _write_parts(load: Load) -> None:
            UNION ALL SELECT source.term, standard.term, true FROM concept_relationship
            JOIN known source ON source.term = concept_id_1
            JOIN known standard ON standard.term = concept_id_2
-           WHERE relationship_id = 'Maps to' AND invalid_reason ISNULL AND concept_id_1 <> concept_id_2""",
+           WHERE relationship_id = 'Maps to' AND invalid_reason ISNULL
+               AND concept_id_1 <> concept_id_2""",
     )

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 MAX_LINE = 4 << 20
 _BATCH_BYTES = 128 << 20
+_SAMPLED_CHARACTERS = csv.field_size_limit()
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,24 @@ class Dialect:
     escape: str | None = None
 
     def split(self, line: str) -> list[str]:
+        return next(iter(self.rows([line.rstrip("\n")])), [])
+
+    def rows(self, lines: Sequence[str]) -> list[list[str]]:
+        """The rows in a sample of lines. A quoted value may run over several."""
         if not self.quote:
-            return line.rstrip("\n").split(self.separator)
+            return [line.rstrip("\n").split(self.separator) for line in lines]
         reader = csv.reader(
-            [line[: csv.field_size_limit()].rstrip("\n").replace("\0", "")],
+            (line[:_SAMPLED_CHARACTERS].replace("\0", "") for line in lines),
             delimiter=self.separator,
             quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=True,
         )
-        return next(reader, [])
+        found: list[list[str]] = []
+        # The sample ends at a value too long for the csv module. Arrow reads the file itself.
+        with suppress(csv.Error):
+            found.extend(reader)
+        return found
 
 
 def head(file: File, encoding: str | None = None, lines: int = 100) -> list[str]:

@@ -65,8 +65,8 @@ def read_table(
     )
     blank, unchosen, broken = load.db.sql(
         f"""SELECT count(*) FILTER (NOT ({sound})), count(*) FILTER ({sound} AND NOT ({chosen})),
-                   min(file) FILTER (contains(concat({", ".join(columns.required)}), chr(10) || chr(10))
-                       OR regexp_matches(concat({", ".join(columns.required)}), '\\n.*[,;\\t|]'))
+                   min(file) FILTER (
+                       regexp_matches(concat({", ".join(columns.required)}), '\\n.*[,;\\t|\\n]'))
             FROM {trimmed}"""
     ).fetchall()[0]
     if broken:
@@ -130,7 +130,8 @@ class _Wanted:
         if name.startswith("only_"):
             return SourceError(f"{problem} {hint} Correct `only` in confoundry.toml.")
         return SourceError(
-            f'{problem} {hint} Name the right one in confoundry.toml: columns = {{ {name} = "..." }}.'
+            f"{problem} {hint} Name the right one in confoundry.toml: "
+            f'columns = {{ {name} = "..." }}.'
         )
 
 
@@ -155,7 +156,7 @@ def _read_text(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Table]:
     if wanted.published and dialect.separator == "\t" and '"' not in lines[at]:
         dialect = Dialect("\t", quote=None)
     # Some programs end each row with a separator that the header lacks, or the reverse.
-    rows = [dialect.split(line) for line in lines[at + 1 :] if line.strip()]
+    rows = dialect.rows([line for line in lines[at + 1 :] if line.strip()])
     widths = {len(row) for row in rows}
     width = len(header)
     if len(widths) == 1 and not any(cell for row in rows for cell in row[width:]):
@@ -201,7 +202,10 @@ def _read_spreadsheet(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Ta
     with file.open() as raw:
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(raw.read()))
-            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in book.sheet_names
+            ]
         except CalamineError as error:
             raise SourceError(
                 f"{file} cannot be read as a spreadsheet ({one_line(error)}). Save it again."
