@@ -69,7 +69,8 @@ class GraphTables:
             db,
             folder,
             f"""SELECT s.id AS subject, o.id AS object, {properties} FROM ({query}) r
-                JOIN concepts s ON s.concept = r.subject JOIN concepts o ON o.concept = r.object""",
+                JOIN concepts s ON s.concept = r.subject JOIN concepts o ON o.concept = r.object
+                ORDER BY r.subject, r.object""",
         ):
             sql.parts(folder)[-1].unlink()
 

@@ -35,6 +35,7 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
             USING (object)
         LEFT JOIN (SELECT subject, object, sum(cases)::BIGINT AS indication_cases FROM indicated
                    GROUP BY ALL) USING (subject, object)
+        ORDER BY subject, object
         """,
         {"total": total},
     )
