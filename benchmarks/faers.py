@@ -21,7 +21,7 @@ def main() -> None:
     data = simulated(
         given.folder / f"faers-{given.cases}-{given.seed}", partial(reports.write, world)
     )
-    kg = workspace(given.folder / "faers", "faers", [data])
+    kg = workspace(given.folder / "faers", faers=[data])
     output = given.folder / "faers-pandas.parquet"
 
     peer = run(sys.executable, "-m", "benchmarks.peers.faers_pandas", data, output)

@@ -38,7 +38,7 @@ def main() -> None:
     world = World(predications=given.predications, filler=350_000, seed=given.seed)
     name = f"literature-{given.predications}-{given.seed}"
     data = simulated(given.folder / name, partial(literature.write, world))
-    kg = workspace(given.folder / "literature", "semmeddb", [data])
+    kg = workspace(given.folder / "literature", semmeddb=[data])
 
     peer, ours = run("gzip", "-dc", *data.iterdir()), refresh(kg.folder, "--force")
     print(kg.summary())

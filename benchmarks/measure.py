@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,16 +35,21 @@ def options(description: str | None, **defaults: int) -> argparse.Namespace:
 def simulated(folder: Path, write: Callable[[Path], object]) -> Path:
     """A folder of simulated files, written the first time."""
     if not folder.exists():
-        write(folder.with_name("draft"))
+        # In another process, since a child's peak memory starts at its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write, folder.with_name("draft")).result()
         folder.with_name("draft").rename(folder)
     return folder
 
 
-def workspace(folder: Path, kind: str, paths: Sequence[Path]) -> Workspace:
+def workspace(folder: Path, **paths: Sequence[Path]) -> Workspace:
+    """A workspace with one source of each given kind."""
     folder.mkdir(exist_ok=True)
-    (folder / "confoundry.toml").write_text(
-        f'[sources.simulated]\nkind = "{kind}"\npath = {json.dumps(paths, default=str)}\n'
+    sections = (
+        f'[sources.{kind}]\nkind = "{kind}"\npath = {json.dumps(each, default=str)}\n'
+        for kind, each in paths.items()
     )
+    (folder / "confoundry.toml").write_text("".join(sections))
     return confoundry.open(folder)
 
 

@@ -9,7 +9,8 @@ from typing import Self
 import pandas as pd
 
 from confoundry.errors import QuestionError, suggest
-from confoundry.queries import concepts, evidence, patterns
+from confoundry.loaders.reading import files
+from confoundry.queries import concepts, cooccurrence, evidence, patterns
 from confoundry.queries.context import Context
 from confoundry.queries.result import Estimate
 from confoundry.workspace import config, refresh, servers, status
@@ -44,6 +45,10 @@ class Workspace:
         if steps:
             return status.steps(self._store.current())
         return status.sources(self._config, self._store.release(self._store.current_name()))
+
+    def patients(self) -> pd.DataFrame:
+        """For each source of patient data: people, dates, what is unmapped and what was dropped."""
+        return status.patients(self._store.current())
 
     def summary(self) -> dict[str, object]:
         """The current release, the engine that answers, and the graph's size."""
@@ -95,6 +100,22 @@ class Workspace:
         with self._context() as context:
             pair = concepts.select(context, subject), concepts.select(context, object)
             return evidence.evidence(context, *pair, _limit(limit), until)
+
+    def cooccurrence(self, first: str, second: str) -> pd.DataFrame:
+        """Whether two concepts go together in patients. `finding` may be "untested"."""
+        with self._context() as context:
+            pair = concepts.select(context, first), concepts.select(context, second)
+            return cooccurrence.between(context, *pair)
+
+    def mentions(
+        self, file: str | os.PathLike[str] | None = None, *, text: str = ""
+    ) -> pd.DataFrame:
+        """The concepts in a text file, or in `text`, with what the note asserts of each."""
+        from confoundry.queries import mentions
+
+        note = text if file is None else files.note_text(files.File(Path(file)), "utf-8")
+        with self._context() as context:
+            return mentions.mentions(context, note)
 
     def estimate(
         self, drug: str, outcome: str, *, comparator: str | None = None, risk_days: int = 365

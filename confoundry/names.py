@@ -9,9 +9,12 @@ _BRITISH = "a(em|esthe|etiol)|(p|gyn|f|c)a(ed|ec|esar)|o(edem|esoph|estr|eliac|e
 _SYSTEM_ALIASES = {
     "CUI": "UMLS",
     "DO": "DOID",
+    "ICD9": "ICD9CM",
     "MDR": "MEDDRA",
     "MSH": "MESH",
     "NCBIGENE": "ENTREZ",
+    "READ2": "READ",
+    "READV2": "READ",
     "RXCUI": "RXNORM",
     "SNOMEDCT": "SNOMED",
     "SNOMEDCTUS": "SNOMED",
@@ -32,6 +35,21 @@ NOT_A_DRUG_ALONE = """
     gold heparan hydrogen iron lanthanum magnesium manganese methyl monobasic monomethyl potassium
     pyridoxal silver sodium stannous strontium thallous tribasic zinc
 """
+
+# A name made only of these words, such as "Toxic effect", says nothing that could be adjusted for.
+VAGUE_WORDS = """
+    abnormal abnormalities abnormality acute administration adverse agent agents and associated
+    care chronic clinical complication complications condition conditions damage disease diseases
+    disorder disorders drug drugs dysfunction effect effects event events experimental finding
+    findings functional general illness injuries injury intervention lesion lesions medical
+    medication medications mild moderate nos of or other pathogenesis pathologic pathological
+    pathology pharmaceutical placebo placebos preparations primary problem procedure procedures
+    process processes reaction reactions related secondary serious severe side sign signs state
+    symptom symptoms syndrome therapeutic therapy toxic toxicity treatment unknown unspecified
+"""
+# Of the terms at an anchor, the one with that very code names it best; then a vocabulary's; then
+# whichever is not shouted.
+BEST_NAME = "arg_min(name, (own <> anchor, uses > 0, name = upper(name), name))"
 
 
 def any_of(words: str) -> str:
@@ -63,6 +81,19 @@ def system_key(system: str) -> str:
     plain = f"regexp_replace(upper({system}), '[^A-Z0-9]', '', 'g')"
     aliases = " ".join(f"WHEN '{alias}' THEN '{name}'" for alias, name in _SYSTEM_ALIASES.items())
     return f"CASE {plain} {aliases} ELSE {plain} END"
+
+
+def usual_code(system: str, code: str) -> str:
+    """One spelling for each code: ICD's have their dot, and Read's have seven characters."""
+    plain = f"upper(replace({code}, '.', ''))"
+    return rf"""CASE
+        WHEN {system} = 'ICD9CM' AND {code} NOT SIMILAR TO '\d\d?\..*'
+            THEN regexp_replace({plain}, '^(E\d{{3}}|[V\d]\d\d)(\d\d?)$', '\1.\2')
+        WHEN {system} = 'ICD9PROC' THEN regexp_replace({code}, '^(\d\d)(\d\d?)$', '\1.\2')
+        WHEN {system} IN ('ICD10', 'ICD10CM')
+            THEN regexp_replace({plain}, '^([A-Z]\w\w)(\w{{1,4}})$', '\1.\2')
+        WHEN {system} = 'READ' AND length({code}) <= 5 THEN rpad({code}, 5, '.') || '00'
+        ELSE {code} END"""
 
 
 def system_and_code(identifier: str, system: str | None, source: str) -> str:

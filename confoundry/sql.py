@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,12 @@ def scalar(db: Database, query: str, parameters: object = None) -> Any:
 
 def count(db: Database, relation: str) -> int:
     return scalar(db, f"SELECT count(*) FROM {relation}")
+
+
+def slices(db: Database, table: str, rows: int = 2_000_000) -> Iterator[dict[str, Any]]:
+    """A table as arrays, a slice at a time. Other queries may run in between."""
+    for start in range(0, count(db, table), rows):
+        yield db.sql(f"FROM {table} WHERE rowid >= {start} AND rowid < {start + rows}").fetchnumpy()
 
 
 def parts(*folders: Path) -> list[Path]:

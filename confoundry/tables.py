@@ -14,14 +14,14 @@ FORMAT_VERSION = 1
 # Patient counts below this, other than zero, never reach the graph.
 SMALLEST_SHOWN_COUNT = 5
 
-_ASSERTIONS = """
+_ASSERTED = """
     ADMINISTERED_TO AFFECTS ASSOCIATED_WITH AUGMENTS CAUSES COEXISTS_WITH COMPARED_WITH COMPLICATES
     CONVERTS_TO DIAGNOSES DIFFERENT_FROM DIFFERENT_THAN DISRUPTS HIGHER_THAN INHIBITS INTERACTS_WITH
     ISA LOCATION_OF LOWER_THAN MANIFESTATION_OF MEASUREMENT_OF MEASURES METHOD_OF OCCURS_IN PART_OF
     PRECEDES PREDISPOSES PREVENTS PROCESS_OF PRODUCES SAME_AS STIMULATES TREATS USES
 """
 PREDICATES = (
-    *(denial + name for name in _ASSERTIONS.split() for denial in ("", "NEG_")),
+    *(denial + name for name in _ASSERTED.split() for denial in ("", "NEG_")),
     "INDEXED_AS_INDUCING",
 )
 
@@ -112,9 +112,22 @@ CASE_REACTIONS = Table("case_reactions", _CASE)
 CASE_INDICATIONS = Table("case_indications", f"{_CASE}, drug_seq BIGINT")
 DELETED_CASES = Table("deleted_cases", "case_id BIGINT")
 
-PEOPLE = Table("people", "patient VARCHAR, sex VARCHAR, birth_year SMALLINT")
+PEOPLE = Table("people", "patient VARCHAR, sex VARCHAR, birth_year SMALLINT, death_date DATE")
+# A missing end of a period is inferred from the population's records.
 PERIODS = Table("periods", "patient VARCHAR, first_day DATE, last_day DATE")
-EVENTS = Table("events", "patient VARCHAR, term VARCHAR, date DATE")
+EVENTS = Table("events", "patient VARCHAR, term VARCHAR, date DATE, dose FLOAT, dose_unit VARCHAR")
+# A note has its text, or else mentions that another program extracted.
+NOTES = Table("notes", "note VARCHAR, patient VARCHAR, date DATE, text VARCHAR")
+ASSERTIONS = ("negated", "historical", "hypothetical", "other_person")
+MENTIONS = Table(
+    "mentions",
+    "note VARCHAR, start INTEGER, term VARCHAR, " + ", ".join(f"{a} BOOLEAN" for a in ASSERTIONS),
+)
+PAIR_COUNTS = Table(
+    "pair_counts",
+    "subject VARCHAR, object VARCHAR, joint_count BIGINT, first_count BIGINT, second_count BIGINT,"
+    "total BIGINT",
+)
 
 REJECTED = Table("rejected", "file VARCHAR, reason VARCHAR, row VARCHAR")
 
@@ -122,5 +135,5 @@ RECORD = (
     *(TERMS, SYNONYMS, CODES, PARTS, ANCESTORS),
     *(PREDICATIONS, PAPERS, DRUG_FACTS),
     *(CASES, CASE_DRUGS, CASE_REACTIONS, CASE_INDICATIONS, DELETED_CASES),
-    *(PEOPLE, PERIODS, EVENTS),
+    *(PEOPLE, PERIODS, EVENTS, NOTES, MENTIONS, PAIR_COUNTS),
 )

@@ -9,7 +9,7 @@ import confoundry
 from confoundry.errors import GraphError
 from confoundry.graph.neo4j import java
 from confoundry.simulation import write_workspace
-from tests.workspaces import write
+from tests.workspaces import lacking, write
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -33,7 +33,7 @@ def needs_neo4j():
         java.find_java()
         java.jars()
     except GraphError as error:
-        (pytest.fail if os.environ.get("CONFOUNDRY_REQUIRE_SERVERS") else pytest.skip)(str(error))
+        lacking(str(error))
 
 
 def serve(request, kg):

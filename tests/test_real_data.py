@@ -1,11 +1,13 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from confoundry import tables
 from confoundry.errors import ConceptError
 from tests.conftest import ENGINES, serve
-from tests.workspaces import command, edges, nodes, source, steps, stored, write
+from tests.workspaces import command, edges, nodes, released, source, steps, stored, write
 
 DRUGCENTRAL = {"drug": "DRUG_NAME", "condition": "INDICATION_FDB", "condition_id": "UMLS_CUI"}
 
@@ -170,3 +172,35 @@ def test_vocabularies_and_other_drug_knowledge_link(data, build):
     assert edges(kg, "HAS_ADVERSE_EFFECT", "evidence")["losartan", "death"] == "black box warning"
     assert any(drug == "losartan" for drug, _ in edges(kg, "INDICATED_FOR"))
     assert kg.search("paracetamol").iloc[0]["id"] == "C0000970"
+
+
+def test_the_manuals_configuration_loads_the_mimic_demo(data, build):
+    manual = (Path(__file__).parents[1] / "docs" / "patients.md").read_text()
+    (settings,) = (
+        block for block in re.findall("```toml\n(.*?)```", manual, re.S) if "mimic" in block
+    )
+    kg = build({}, settings.replace("data/mimic", str(data / "patients/mimic3-demo")))
+    profile = kg.patients().set_index("source")
+    assert list(profile["people"]) == [100, 94]
+    assert len(released(kg, "people", "person")) == 100
+    assert profile["last_date"].max() > "2200"
+    assert kg.status()["rows_kept"][0] == 1761
+    assert kg.search("0389").iloc[0]["id"] == "ICD9CM:038.9"
+    assert kg.cooccurrence("furosemide", "ICD9CM:428.0")["odds_ratio"][0] > 1
+
+
+def test_real_notes_and_published_counts_load(data, build):
+    kg = build(
+        {},
+        umls=source("umls", data / "vocabulary/umls"),
+        sider=source("sider", data / "drugs/sider"),
+        samples=source("notes", data / "notes/mtsamples.csv.gz"),
+        clamp=source("notes", data / "notes/clamp"),
+        hudine=source("cooccurrence", data / "cooccurrence/hudine"),
+        cohd=source("cooccurrence", data / "cooccurrence/cohd"),
+    )
+    assert not kg.status().set_index("source")["rows_rejected"][["clamp", "hudine", "cohd"]].any()
+    assert list(kg.patients()["notes"]) == [10, 500]
+    assert kg.cooccurrence("nausea", "vomiting")["finding"][0] == "positive"
+    published = kg.cooccurrence("ICD9CM:150", "ICD9CM:153").iloc[0]
+    assert (published["joint_count"], published["phi"]) == (160, pytest.approx(-0.000708700726589))

@@ -1,12 +1,25 @@
 """Write small workspaces, and read what they stored."""
 
 import json
+import os
 import subprocess
 import sys
+
+import pytest
 
 import confoundry
 from confoundry import sql
 from confoundry.workspace.store import Store
+
+
+def lacking(reason):
+    """Skip a test whose server is not installed, or in CI fail it."""
+    (pytest.fail if os.environ.get("CONFOUNDRY_REQUIRE_SERVERS") else pytest.skip)(reason)
+
+
+def released(kg, table, columns):
+    rows = sql.scan(Store.of(kg.folder).current().folder / table)
+    return sql.connect().sql(f"SELECT {columns} FROM {rows} ORDER BY ALL").fetchall()
 
 
 def toml(value):

@@ -31,6 +31,24 @@ def show(
         print(empty, file=sys.stderr)
 
 
+def show_patients(profiles: "pd.DataFrame", sources: set[str]) -> None:
+    for each in profiles.itertuples():
+        if each.source not in sources:
+            continue
+        notes = f" and {each.notes:,} notes" if each.notes else ""
+        dated = isinstance(each.first_date, str)
+        dates = f"from {each.first_date} to {each.last_date}" if dated else "with no dates"
+        print(f"\n{each.source} (population {each.population})")
+        print(f"  {each.people:,} people, {each.events:,} events{notes}, {dates}")
+        print(
+            f"  {each.share_unmapped:.1%} unmapped; {each.share_unlinked:.1%} with no CUI and no "
+            "match in another source"
+        )
+        print(f"  {each.events_outside_observation:,} events outside observation, kept as history")
+        for line in (*each.notices, *(f"dropped {text}" for text in each.dropped)):
+            print(f"  {line}")
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]

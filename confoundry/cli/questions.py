@@ -1,5 +1,6 @@
 """Commands that ask something of a workspace."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -83,6 +84,38 @@ def evidence(
     found = opened(workspace).evidence(subject, object, limit=limit, until=until)
     filled = [name for name in found.columns if found[name].notna().any()]
     show(found, format, columns=filled, empty="No claim runs from the first to the second.")
+
+
+@app.command()
+def cooccurrence(
+    first: Concept, second: Concept, workspace: Folder = None, format: Output = Format.table
+) -> None:
+    """Show whether two concepts go together in patients."""
+    columns = (
+        "first",
+        "second",
+        "finding",
+        "joint_count",
+        "odds_ratio",
+        "p",
+        "share_first_earlier",
+    )
+    show(opened(workspace).cooccurrence(first, second), format, columns=columns)
+
+
+@app.command()
+def mentions(
+    file: Annotated[Path, typer.Argument(help="One note, as UTF-8 text.")],
+    workspace: Folder = None,
+    format: Output = Format.table,
+) -> None:
+    """List the concepts in a note, and which are negated or about someone else."""
+    found = opened(workspace).mentions(file)
+    if format is Format.table:
+        flags = found.select_dtypes(bool)
+        found["status"] = [list(flags.columns[row]) for row in flags.to_numpy()]
+    columns = ("start", "end", "name", "id", "status")
+    show(found, format, columns=columns, empty="No name from the loaded sources is in this note.")
 
 
 @app.command()

@@ -8,7 +8,7 @@ import typer
 
 import confoundry
 from confoundry.cli.options import Folder, Format, Output, app, opened
-from confoundry.cli.output import show
+from confoundry.cli.output import show, show_patients
 from confoundry.errors import RefreshError
 
 neo4j = typer.Typer(no_args_is_help=True, help="Run a local Neo4j server that holds the graph.")
@@ -64,11 +64,15 @@ def refresh(
     format: Output = Format.table,
 ) -> None:
     """Load the sources that changed, and switch to a new release."""
+    found = opened(workspace)
     try:
-        show(opened(workspace).refresh(force=force), format)
+        results = found.refresh(force=force)
     except RefreshError as error:
         show(error.results, format)
         raise
+    show(results, format)
+    if format is Format.table:
+        show_patients(found.patients(), set(results["source"][results["status"] == "loaded"]))
 
 
 @app.command()
@@ -76,12 +80,18 @@ def status(
     steps: Annotated[
         bool, typer.Option("--steps", help="Show the count after each cleaning step.")
     ] = False,
+    patients: Annotated[
+        bool, typer.Option("--patients", help="Show people, dates and what was dropped.")
+    ] = False,
     workspace: Folder = None,
     format: Output = Format.table,
 ) -> None:
     """Show what each source gave, and how much of it was linked."""
     found = opened(workspace)
-    rows = found.status(steps=steps)
+    if patients and format is Format.table:
+        show_patients(found.patients(), set(found.status()["source"]))
+        return
+    rows = found.patients() if patients else found.status(steps=steps)
     if steps or format is not Format.table:
         show(rows, format)
         return
@@ -99,6 +109,7 @@ def status(
     )
     print("\nThe commonest terms with no CUI and no match in another source:\n")
     show(rows[rows["unlinked"].map(bool)], format, columns=("source", "unlinked"), empty="None.")
+    show_patients(found.patients(), set(rows["source"]))
 
 
 @neo4j.command("start")

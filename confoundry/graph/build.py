@@ -11,9 +11,12 @@ from confoundry.graph.derive import (
     claims,
     concepts,
     cooccurrence,
+    dictionary,
     drug_facts,
     linking,
+    notes,
     patients,
+    populations,
     reports,
 )
 from confoundry.graph.schema import GraphTables
@@ -21,9 +24,11 @@ from confoundry.graph.schema import GraphTables
 log = logging.getLogger(__name__)
 
 
-def build(loads: Mapping[str, Path], folder: Path, scratch: Path) -> dict[str, Any]:
-    """Fill `folder`, and return a summary. A source's number is its place in sorted order."""
-    sources = sorted(loads)
+def build(
+    loads: Mapping[str, Path], settings: Mapping[str, Any], folder: Path, scratch: Path
+) -> dict[str, Any]:
+    """Fill `folder`, and return a summary. A source's number is its place in `loads`."""
+    sources = list(loads)
     graph = GraphTables(folder)
     with sql.connect(scratch) as db:
         db.execute("SET preserve_insertion_order = false")
@@ -33,8 +38,11 @@ def build(loads: Mapping[str, Path], folder: Path, scratch: Path) -> dict[str, A
                 for number, name in enumerate(sources)
             ]
             db.execute(f"CREATE VIEW {table.name} AS {' UNION ALL '.join(scans)}")
+        populations.number(db, {name: settings["populations"].get(name) for name in sources})
         log.info("Linking concepts")
         linking.link(db)
+        dictionary.write(db, folder)
+        notes.find(db, folder, loads)
         concepts.write(db, folder)
         linkage = concepts.linkage(db, sources)
         log.info("Counting claims")
@@ -43,9 +51,11 @@ def build(loads: Mapping[str, Path], folder: Path, scratch: Path) -> dict[str, A
         log.info("Counting reports")
         reports.write(db, graph, sources)
         log.info("Counting co-occurrences")
+        notes.write(db, folder)
         patients.write(db, folder)
-        cooccurrence.write(db, graph, sources)
+        profile = patients.profile(db, folder)
+        cooccurrence.write(db, graph, sources, settings["cooccurrence_per"])
         counts = graph.counts(db)
     log.info("Building the graph")
     embedded.build(graph, folder.name)
-    return {"linkage": linkage, "literature": literature, "counts": counts}
+    return {"linkage": linkage, "literature": literature, "patients": profile, "counts": counts}

@@ -32,7 +32,10 @@ _REPORTS = {
 }
 _CO_OCCURRENCE = {
     **dict.fromkeys(("joint_count", "first_count", "second_count", "total"), "BIGINT"),
-    **dict.fromkeys(("chi_square", "p", "odds_ratio", "phi", "share_first_earlier"), "DOUBLE"),
+    **dict.fromkeys(("chi_square", "p", "odds_ratio", "phi"), "DOUBLE"),
+    **dict.fromkeys(("share_first_earlier", "share_second_earlier"), "DOUBLE"),
+    "finding": "VARCHAR",
+    "per": "VARCHAR",
     "sources": "VARCHAR[]",
 }
 

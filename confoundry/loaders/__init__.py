@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from confoundry.loaders import (
+    cooccurrence,
     drug_knowledge,
+    events,
     faers,
     medline,
+    notes,
     omop,
     onsides,
     rrf,
@@ -29,6 +32,8 @@ class Loader:
     columns: Columns | None = None
 
 
+_PATIENTS = ("population", "date_format")
+
 LOADERS = {
     "semmeddb": Loader(semmeddb.run),
     "semrep": Loader(semrep.run),
@@ -43,5 +48,8 @@ LOADERS = {
     ),
     "sider": Loader(sider.run),
     "onsides": Loader(onsides.run),
-    "omop": Loader(omop.run, ("encoding", "date_format")),
+    "omop": Loader(omop.run, (*_PATIENTS, "encoding", "schema")),
+    "events": Loader(events.run, (*_PATIENTS, "system", "domain", "join"), events.COLUMNS),
+    "notes": Loader(notes.run, (*_PATIENTS, "system", "join", "file_pattern"), notes.COLUMNS),
+    "cooccurrence": Loader(cooccurrence.run, ("total",), cooccurrence.COLUMNS),
 }

@@ -16,6 +16,9 @@ from confoundry.loaders.source import Source
 
 # In a short table one slip is a large share, so this many never fail a source by share alone.
 _FEW_ROWS = 5
+# A stray separator can put a note's words in any column, and people pass rejected rows around.
+_VALUES = "COLUMNS(* EXCLUDE (file, reason))::VARCHAR"
+_IDS_ONLY = rf"if({_VALUES} NOT SIMILAR TO '[\w:./+-]*\d[\w:./+-]*', '(withheld)', {_VALUES})"
 
 
 @dataclass
@@ -51,6 +54,7 @@ class Load:
     db: sql.Database
     account: Account = field(default_factory=Account)
     cached: set[Path] = field(default_factory=set)
+    holds_notes: bool = False
     _read: Counter[str] = field(default_factory=Counter)
     _faults: Counter[tuple[str, str]] = field(default_factory=Counter)
 
@@ -62,14 +66,20 @@ class Load:
         self.account.read += rows
         self._read[str(file)] += rows
 
-    def stage(self, view: str, batches: Iterable[pa.Table], columns: Sequence[str]) -> None:
-        """Put batches of text on disk, and show them as `view`."""
+    def stage(
+        self, view: str, batches: Iterable[pa.Table], columns: Sequence[str], where: str = "true"
+    ) -> None:
+        """Put batches of text on disk, and show them as `view`.
+
+        Lines that fail `where` are not data, and do not count as read.
+        """
         folder = self.scratch / view
         shutil.rmtree(folder, ignore_errors=True)
         staged = tables.Table(view, ",".join(f"{name} VARCHAR" for name in (*columns, "file")))
         for batch in batches:
             self.db.register("batch", batch)
-            sql.append(self.db, folder, staged.conform("FROM batch"))
+            rows = f"FROM ({staged.conform('FROM batch')}) WHERE {where}"
+            self.account.read -= len(batch) - sql.append(self.db, folder, rows)
             self.db.unregister("batch")
         self.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {staged.scan(self.scratch)}")
 
@@ -82,9 +92,12 @@ class Load:
         sound files too, so no number of them fails the source.
         """
         cases = " ".join(f"WHEN {test} THEN {sql.literal(why)}" for why, test in faults.items())
-        judged = f"(SELECT *, CASE {cases} END AS reason FROM {rows})"
+        judged = f"(SELECT *, CASE WHEN false THEN '' {cases} END AS reason FROM {rows})"
+        faulty = f"FROM {judged} WHERE reason NOTNULL"
+        if self.holds_notes:
+            faulty = f"SELECT file, reason, {_IDS_ONLY} FROM ({faulty})"
         text = """json_merge_patch(to_json(r), '{"file": null, "reason": null}')"""
-        faulty = f"SELECT file, reason, {text} AS row FROM {judged} r WHERE reason IS NOT NULL"
+        faulty = f"SELECT file, reason, {text} AS row FROM ({faulty}) r"
         # Most batches have no fault, and are spared a second look.
         if self.set_aside(faulty, expected=expected):
             rows = f"(SELECT * EXCLUDE (reason) FROM {judged} WHERE reason IS NULL)"
@@ -104,6 +117,8 @@ class Load:
         """Keep and count lines that never became rows."""
         if lines:
             self.count_read(file, len(lines))
+            if self.holds_notes:
+                lines = [f"({len(line)} characters, withheld)" for line in lines]
             self.db.register("odd_lines", pa.table({"row": lines}))
             self.set_aside(
                 f"SELECT {sql.literal(file)} AS file, {sql.literal(reason)} AS reason, "

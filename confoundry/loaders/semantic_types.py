@@ -20,9 +20,18 @@ _TYPES = {
 }
 
 
+# What people write in a column of kinds or domains.
+_WORDS = {
+    "drug": "drugs medication medications prescription prescriptions rx",
+    "disorder": "condition conditions diagnosis diagnoses disease dx finding problem symptom",
+    "procedure": "procedures operation",
+}
+
+
 def has_kind(types: str, kind: str) -> str:
     """SQL: whether a text that lists semantic types has one of this kind, or the kind's name."""
-    return rf"regexp_matches({types}, '(?i)\b({'|'.join([kind, *_TYPES[kind].split()])})\b')"
+    words = [kind, *_TYPES[kind].split(), *_WORDS.get(kind, "").split()]
+    return rf"regexp_matches({types}, '(?i)\b({'|'.join(words)})\b')"
 
 
 def kind_of(types: str) -> str:

@@ -24,6 +24,18 @@ class Source:
     only: Mapping[str, str] = field(default_factory=dict)
     relation: str | None = None
     evidence_levels: tuple[str, ...] = ()
+    population: str | None = None
+    system: str | None = None
+    domain: str | None = None
+    join: Mapping[str, str] = field(default_factory=dict)
+    file_pattern: str | None = None
+    schema: tuple[str, ...] = ()
+    total: int | None = None
+
+    @property
+    def server(self) -> str | None:
+        """The PostgreSQL connection string, if that is what `url` is."""
+        return self.url[0] if self.url and self.url[0].startswith("postgres") else None
 
 
 @dataclass(frozen=True)

@@ -22,14 +22,14 @@ def with_descendants(db: sql.Database, numbers: Sequence[int]) -> list[int]:
 
 
 def first_dates(numbers: Sequence[int]) -> str:
-    return f"""(SELECT person, min(date) AS date FROM first_events
-                WHERE concept {among(numbers)} GROUP BY person)"""
+    return f"""(SELECT person, min(date) AS date, arg_min(onset, (date, NOT onset)) AS onset
+                FROM first_events WHERE concept {among(numbers)} AND date NOTNULL GROUP BY person)"""
 
 
 def new_user_counts(db: sql.Database, ids: Sequence[str]) -> pd.DataFrame:
     return db.execute(
         f"""SELECT id, name, concept, count(*) AS users
-            FROM (SELECT person, concept, date AS time_zero FROM first_events)
+            FROM (SELECT person, concept, date AS time_zero FROM first_events WHERE onset)
             JOIN concepts USING (concept) JOIN periods USING (person)
             WHERE id IN (SELECT unnest(?::VARCHAR[])) AND {_OBSERVED} GROUP BY ALL""",
         [list(ids)],
@@ -51,16 +51,19 @@ def build(
         f"""
         CREATE OR REPLACE TEMP TABLE cohort AS
         SELECT row_number() OVER (ORDER BY person, exposed) - 1 AS position, person, exposed,
-               time_zero, sex, source, year(time_zero) - birth_year AS age,
+               time_zero, sex, population, inferred,
+               -- MIMIC hides ages over 89 by making them 300.
+               if(year(time_zero) - birth_year BETWEEN 0 AND 120, year(time_zero) - birth_year, NULL)
+                   AS age,
                least(time_zero + {risk_days}, last_day, leaves, outcome.date) - time_zero AS days,
-               coalesce(outcome.date = time_zero + days::INTEGER, false) AS event
+               coalesce(outcome.date = time_zero + days::INTEGER AND outcome.onset, false) AS event
         FROM ({entries}) JOIN periods USING (person) JOIN people USING (person)
         LEFT JOIN {first_dates(outcome)} outcome USING (person)
         WHERE {_OBSERVED} AND coalesce(outcome.date > time_zero, true)
         """
     )
     people = db.sql("FROM cohort ORDER BY position").df()
-    demographics = _demographics(people, list(context.loads))
+    demographics = _demographics(people)
     drugs = [*drug.numbers, *(comparator.numbers if comparator else ())]
     history, names = _history(db, len(people), confounders, drugs)
     return Cohort(
@@ -80,7 +83,7 @@ def _two_drugs(drug: Selection, comparator: Selection) -> str:
                least(d.date, c.date) AS time_zero, NULL::DATE AS leaves
         FROM {first_dates(drug.numbers)} d
         FULL JOIN {first_dates(comparator.numbers)} c USING (person)
-        WHERE d.date IS DISTINCT FROM c.date"""
+        WHERE d.date IS DISTINCT FROM c.date AND if(exposed, d.onset, c.onset)"""
 
 
 def _users_and_non_users(drug: Selection) -> str:
@@ -89,20 +92,21 @@ def _users_and_non_users(drug: Selection) -> str:
     Someone who starts later leaves at that point. Picking never-users would look into the future.
     """
     return f"""
-        WITH starts AS (SELECT person, date AS time_zero FROM {first_dates(drug.numbers)}),
+        WITH starts AS (SELECT person, date AS time_zero, onset FROM {first_dates(drug.numbers)}),
         dates AS (
             SELECT time_zero, row_number() OVER (ORDER BY time_zero) - 1 AS turn
-            FROM starts JOIN periods USING (person) WHERE {_OBSERVED}
+            FROM starts JOIN periods USING (person) WHERE onset AND {_OBSERVED}
         )
-        SELECT person, true AS exposed, time_zero, NULL::DATE AS leaves FROM starts
+        SELECT person, true AS exposed, time_zero, NULL::DATE AS leaves FROM starts WHERE onset
         UNION ALL
         SELECT person, false, dates.time_zero, starts.time_zero
-        FROM people JOIN dates
+        FROM (FROM people WHERE population IN (
+            SELECT population FROM people SEMI JOIN starts USING (person))) JOIN dates
             ON turn = (person * 2654435761) % 4294967291 % (SELECT count(*) FROM dates)
         LEFT JOIN starts USING (person) WHERE coalesce(starts.time_zero > dates.time_zero, true)"""
 
 
-def _demographics(people: pd.DataFrame, sources: Sequence[str]) -> pd.DataFrame:
+def _demographics(people: pd.DataFrame) -> pd.DataFrame:
     columns = {
         "female": people["sex"] == "F",
         "sex unknown": people["sex"].isna(),
@@ -112,8 +116,8 @@ def _demographics(people: pd.DataFrame, sources: Sequence[str]) -> pd.DataFrame:
     for name, values in (("age", people["age"].astype(float)), ("calendar time", day)):
         standard = ((values - values.mean()) / values.std()).fillna(0)
         columns |= {name: standard, f"{name} squared": standard**2}
-    for number in sorted(set(people["source"]))[1:]:
-        columns[f"source {sources[number]}"] = people["source"] == number
+    for name in sorted(set(people["population"]))[1:]:
+        columns[f"population {name}"] = people["population"] == name
     frame = pd.DataFrame(columns)
     return frame.loc[:, frame.nunique() > 1]
 

@@ -22,7 +22,7 @@ def estimate(
     drug, outcome = concepts.select(context, drug_name), concepts.select(context, outcome_name)
     if not sql.count(db, "people"):
         raise QuestionError(
-            'An estimate needs patient records. Add a source of kind "omop", then refresh.'
+            'An estimate needs patient records. Add a source of kind "omop" or "events", then refresh.'
         )
     comparator, why = _comparator(context, drug, comparator_name)
     drugs = [drug, comparator] if comparator else [drug]
@@ -43,6 +43,8 @@ def estimate(
         ]
     elif not comparator and analysis.adjusted:
         reasons = [*reasons, "Non-users may differ from users in ways that are not recorded."]
+    if analysis.adjusted and sql.scalar(db, "SELECT bool_or(inferred) FROM cohort"):
+        reasons = [*reasons, "The records do not say when people left, so all are taken to stay."]
     recorded = cohort.covariates[:, : len(confounders)].sum(axis=0) > 0
     ratio, lower, upper = analysis.adjusted or (None, None, None)
     return Estimate(

@@ -28,6 +28,7 @@ class Config:
     uri: str | None
     database: str | None
     simulated: bool
+    cooccurrence_per: str
 
 
 def init(folder: Path, *, open_data: bool = False) -> Path:
@@ -61,7 +62,8 @@ def read(folder: Path) -> Config:
 
 
 def _config(document: Mapping[str, Any], folder: Path) -> Config:
-    _section(document, "", ("graph", "sources", "concept_sets", "simulated"))
+    _section(document, "", ("graph", "sources", "concept_sets", "cooccurrence", "simulated"))
+    per = _section(document.get("cooccurrence", {}), "cooccurrence", ("per",)).get("per", "patient")
     graph = _section(document.get("graph", {}), "graph", ("uri", "database"))
     if graph and "@" in _text(graph.get("uri"), "graph.uri"):
         raise ConfigError("graph.uri holds a login. Use NEO4J_USERNAME and NEO4J_PASSWORD instead.")
@@ -75,6 +77,7 @@ def _config(document: Mapping[str, Any], folder: Path) -> Config:
         uri=graph.get("uri"),
         database=_text(graph["database"], "graph.database") if "database" in graph else None,
         simulated=bool(document.get("simulated")),
+        cooccurrence_per=_choice(per, "cooccurrence.per", ("patient", "note")),
     )
 
 
@@ -98,8 +101,12 @@ def _source(name: str, options: Any, folder: Path) -> Source:
     ids = [column for column in columns if column.endswith("id") and column != "pmid"]
     readers: dict[str, Any] = {
         "kind": lambda value, key: kind,
-        "path": _texts,
-        "url": _urls,
+        "path": _paths,
+        "url": lambda value, key: _urls(value, key, postgresql=kind == "omop"),
+        "schema": _texts,
+        "total": _count,
+        "file_pattern": _file_pattern,
+        "join": lambda value, key: _text_table(value, key, None),
         "evidence_levels": _texts,
         "quarters": _quarters,
         "max_rejected": _share,
@@ -148,8 +155,35 @@ def _choice(value: Any, at: str, choices: Collection[str]) -> str:
     return value.lower()
 
 
-def _urls(value: Any, at: str) -> tuple[str, ...]:
+def _paths(value: Any, at: str) -> tuple[str, ...]:
+    if any("://" in path for path in _texts(value, at)):
+        raise ConfigError(f"{at} holds an address. Give it as url instead.")
+    return _texts(value, at)
+
+
+def _count(value: Any, at: str) -> int:
+    if type(value) is not int or value < 1:
+        raise ConfigError(f"{at} must be a whole number above 0, with no quotes.")
+    return value
+
+
+def _file_pattern(value: Any, at: str) -> str:
+    try:
+        groups = set(re.compile(_text(value, at)).groupindex)
+    except re.error:
+        groups = set()
+    if not groups or groups - {"patient", "date"}:
+        raise ConfigError(
+            f"{at} must be a regular expression with the groups patient, date or both, such as "
+            r"'(?P<patient>\d+)_(?P<date>\d{8})'."
+        )
+    return value
+
+
+def _urls(value: Any, at: str, *, postgresql: bool) -> tuple[str, ...]:
     urls = _texts(value, at)
+    if postgresql and len(urls) == 1 and re.match("postgres(ql)?://", urls[0]):
+        return urls
     if not all(re.fullmatch(r"https?://[^\s\[\]]+", url) for url in urls):
         raise ConfigError(f"{at} must start with https:// or http://. For a local file, use path.")
     return urls

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from confoundry import sql, tables
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders import LOADERS
 from confoundry.loaders.load import Load
-from confoundry.loaders.reading import download, files
+from confoundry.loaders.reading import database, download, files
+from confoundry.loaders.reading.files import File
 from confoundry.loaders.source import Source
 from confoundry.workspace.store import Store, remove_others
 
@@ -23,9 +24,7 @@ def load_source(
     source: Source, previous: dict[str, Any] | None, store: Store, scratch: Path, *, force: bool
 ) -> dict[str, Any]:
     """The source's entry in the manifest: `previous` itself if nothing changed."""
-    paths = source.path or map(str, download.fetch_all(source, store.folder / "downloads"))
-    found = files.find(paths, source.root)
-    fingerprint = files.fingerprint(found, source)
+    found, fingerprint = _locate(source, store)
     if previous and previous["fingerprint"] == fingerprint and not force:
         return previous
     cache = store.folder / "parsed" / _file_name(source)
@@ -55,6 +54,23 @@ def load_source(
     }
 
 
+def _locate(source: Source, store: Store) -> tuple[list[File], str]:
+    """The source's files, and a text that changes when they or its settings do."""
+    # Which population a source belongs to does not change what is read from it.
+    settings = replace(source, population=None)
+    if source.server:
+        state = database.server_state(source.server)
+        return [File(Path(database.server_name(source.server)))], files.fingerprint(
+            [], settings, state
+        )
+    paths = source.path or map(str, download.fetch_all(source, store.folder / "downloads"))
+    found = files.find([*paths, *source.join], source.root)
+    # A database's newest rows may be in the log beside it.
+    logs = [File(Path(f"{file.path}{end}")) for file in found[:10] for end in ("-wal", ".wal")]
+    written = [log for log in logs if log.path.exists() and log.path.stat().st_size]
+    return found, files.fingerprint([*found, *written], settings)
+
+
 def _run(load: Load) -> None:
     try:
         LOADERS[load.source.kind].run(load)
@@ -64,7 +80,8 @@ def _run(load: Load) -> None:
             "raise CONFOUNDRY_MEMORY, and refresh again."
         ) from None
     load.check()
-    if not any(sql.count(load.db, t.scan(load.folder)) for t in (tables.TERMS, tables.PAPERS)):
+    filled = (tables.TERMS, tables.PAPERS, tables.NOTES)
+    if not any(sql.count(load.db, table.scan(load.folder)) for table in filled):
         raise SourceError(f"{load.files[0]} has no rows to load. Check the file and its settings.")
 
 

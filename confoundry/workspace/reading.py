@@ -18,7 +18,16 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_VIEWS = ("concepts", "names", "evidence", "people", "periods", "first_events", "descendants")
+_VIEWS = (
+    "concepts",
+    "names",
+    "evidence",
+    "people",
+    "periods",
+    "first_events",
+    "descendants",
+    "dictionary",
+)
 
 
 class Reader:

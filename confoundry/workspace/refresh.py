@@ -50,14 +50,15 @@ def refresh(config: Config, store: Store, *, force: bool = False) -> pd.DataFram
                         name,
                         rejected_file(source, store),
                     )
-            stale = force or (current and current.manifest["built_by"] != __version__)
+            settings = _settings(config)
+            stale = force or (current and current.manifest["settings"] != settings)
             # A source that was renamed and then failed must not take the old data with it.
             if failures and any(
                 row["status"] == "failed" and row["source"] not in before for row in rows
             ):
                 entries = before | entries
             if entries and (entries != before or stale):
-                store.switch_to(_build(entries, current, store, scratch))
+                store.switch_to(_build(entries, settings, current, store, scratch))
             if entries:
                 servers.synchronise(config, store, scratch, force=force)
         finally:
@@ -77,8 +78,21 @@ def row_counts(account: Account) -> dict[str, int]:
     }
 
 
+def _settings(config: Config) -> dict[str, Any]:
+    """What a release depends on, beside its sources' loads."""
+    return {
+        "version": __version__,
+        "populations": {k: v.population for k, v in config.sources.items() if v.population},
+        "cooccurrence_per": config.cooccurrence_per,
+    }
+
+
 def _build(
-    entries: dict[str, Any], current: Release | None, store: Store, scratch: Path
+    entries: dict[str, Any],
+    settings: dict[str, Any],
+    current: Release | None,
+    store: Store,
+    scratch: Path,
 ) -> Release:
     from confoundry.graph.build import build
 
@@ -86,13 +100,13 @@ def _build(
         store.new_folder("releases"),
         {
             "format": tables.FORMAT_VERSION,
-            "built_by": __version__,
+            "settings": settings,
             "previous": current and current.name,
             "sources": entries,
         },
     )
     try:
-        release.manifest.update(build(release.loads, release.folder, scratch / "spill"))
+        release.manifest.update(build(release.loads, settings, release.folder, scratch / "spill"))
     except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
         raise WorkspaceError(
             f"The new release could not be built ({one_line(error)}), so the last one stays in "

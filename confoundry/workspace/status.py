@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from confoundry.loaders.load import Account
+from confoundry.loaders.people import UNMAPPED
 from confoundry.workspace import servers
 from confoundry.workspace.config import Config
 from confoundry.workspace.refresh import row_counts
@@ -44,6 +45,27 @@ def steps(release: Release) -> pd.DataFrame:
             **account.figures,
         }
         rows += [{"source": name, "step": step, "count": n} for step, n in counts.items()]
+    return pd.DataFrame(rows)
+
+
+def patients(release: Release) -> pd.DataFrame:
+    """One row per source of patient data."""
+    rows = []
+    for name, profile in sorted(release.manifest["patients"].items()):
+        account = Account(**release.manifest["sources"][name]["account"])
+        unmapped = account.skipped.get(UNMAPPED, 0)
+        dropped = sorted((account.rejected | account.skipped).items(), key=lambda item: -item[1])
+        rows.append(
+            {
+                "source": name,
+                **profile,
+                "share_unmapped": unmapped / max(unmapped + profile["events"], 1),
+                "dropped": [f"{count:,}: {reason}" for reason, count in dropped],
+                "notices": [
+                    f"{count:,} {figure}" for figure, count in account.figures.items() if count
+                ],
+            }
+        )
     return pd.DataFrame(rows)
 
 

@@ -5,7 +5,7 @@ import pytest
 from confoundry import tables
 from confoundry.errors import RefreshError
 from tests.loaders.test_faers import zipped
-from tests.workspaces import edges, nodes, omop, source, steps, stored
+from tests.workspaces import edges, nodes, omop, released, source, steps, stored
 
 OMOP = source("omop", "cdm")
 BIG = 2**40
@@ -36,7 +36,10 @@ def test_products_roll_up_with_or_without_the_ancestor_table(build, others):
     assert nodes(kg) == {"RXNORM:7258": "naproxen", "SNOMED:90560007": "Gout"}
     assert steps(kg)["skipped: unmapped (concept 0)"] == 1
     assert steps(kg)["rejected: the person is not in PERSON"] == 1
-    assert steps(kg)["events outside observation, used as history only"] == 1
+    profile = kg.patients().iloc[0]
+    assert list(profile[["people", "first_date", "last_date"]]) == [1, "1999-01-01", "2003-01-01"]
+    assert profile["events_outside_observation"] == 1
+    assert profile["share_unmapped"] == pytest.approx(1 / 3)
 
 
 def test_a_zip_of_upper_case_tab_separated_tables_is_the_same(build):
@@ -58,7 +61,39 @@ def test_a_zip_of_upper_case_tab_separated_tables_is_the_same(build):
 
 def test_observation_ends_at_death(build):
     kg = build(cdm(death=f"person_id,death_date\n{BIG},2005-05-05\n"), p=OMOP)
-    assert stored(kg, tables.PERIODS, "last_day") == [(date(2005, 5, 5),)]
+    assert released(kg, "periods", "last_day") == [(date(2005, 5, 5),)]
+    assert ("death", date(2005, 5, 5)) in stored(kg, tables.EVENTS, "term, date")
+    assert kg.search("death").iloc[0]["id"] == "SNOMED:419620001"
+
+
+def test_a_dose_is_the_daily_amount_and_bad_supplies_give_none(build):
+    rows = "".join(f"{BIG},2,2003-01-0{n},60,{days}\n" for n, days in enumerate((30, -5, 0, ""), 1))
+    files = cdm(
+        drug_exposure="person_id,drug_concept_id,drug_exposure_start_date,quantity,days_supply\n"
+        + rows,
+        drug_strength="drug_concept_id,amount_value,amount_unit_concept_id\n2,220,8576\n",
+    )
+    files["cdm/concept.csv"] += "\n8576,milligram,Unit,UCUM,Unit,mg"
+    found = stored(build(files, p=OMOP), tables.EVENTS, "date, dose, dose_unit")
+    assert [row[1:] for row in found[1:]] == [(440, "mg/day"), *[(None, None)] * 3]
+
+
+def test_notes_are_searched_unless_they_have_note_nlp_rows(build):
+    files = cdm(
+        note="note_id,person_id,note_date,note_text\n"
+        f'1,{BIG},2004-01-01,"No gout.\nOn naproxen, daily."\n2,{BIG},2005-01-01,gout gout gout\n',
+        note_nlp="note_id,note_nlp_concept_id,offset,term_exists,term_temporal,term_modifiers\n"
+        f"2,{BIG},5,Y,past,\n2,1,0,N,,subject=family\n2,0,9,Y,,\n",
+    )
+    found = released(
+        build(files, p=OMOP), "mentions", "note, start, negated, historical, other_person"
+    )
+    assert found == [
+        (1, 3, True, False, False),
+        (1, 12, False, False, False),
+        (2, 0, False, False, True),
+        (2, 5, False, True, False),
+    ]
 
 
 def test_the_vocabulary_alone_links_other_sources(build):

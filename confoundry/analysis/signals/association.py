@@ -2,9 +2,14 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import erfc
+from scipy.special import erfc, gammainc
 
 Floats = NDArray[np.float64]
+
+FINDINGS = ("untested", "independent", "positive", "negative")
+_LEVEL = 0.05
+# Cochran's rule: with fewer expected in a cell, the chi-square test cannot be trusted.
+_FEWEST_EXPECTED = 5
 
 
 def without_zero_cells(*cells: ArrayLike) -> list[Floats]:
@@ -13,22 +18,44 @@ def without_zero_cells(*cells: ArrayLike) -> list[Floats]:
     return list(table + 0.5 * (table == 0).any(axis=0))
 
 
-def measures(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> dict[str, Floats]:
-    """Pearson's chi-square without continuity correction, its p, phi and the odds ratio.
+def stratified(
+    joint: ArrayLike, first: ArrayLike, second: ArrayLike, total: ArrayLike
+) -> dict[str, np.ndarray]:
+    """Counts and association for pairs, given a row of counts for each stratum.
 
-    All are NaN where everyone or no one has one of the two things.
+    With one stratum these are Pearson's chi-square, uncorrected, and the plain odds ratio. With
+    more they are Cochran's and Mantel and Haenszel's. `finding` is a place in `FINDINGS`.
 
-    >>> float(measures(30, 10, 10, 30)["phi"])
+    >>> float(stratified([[30]], [[40]], [[40]], [[80]])["phi"][0])
     0.5
     """
-    a, b, c, d = np.array([a, b, c, d], dtype=float)
-    with np.errstate(invalid="ignore"):
-        phi = (a * d - b * c) / np.sqrt((a + b) * (c + d) * (a + c) * (b + d))
-    chi_square = (a + b + c + d) * phi**2
-    a, b, c, d = without_zero_cells(a, b, c, d)
+    a, first, second, total = np.array([joint, first, second, total], dtype=float)
+    b, c, d = first - a, second - a, total - first - second + a
+    n = np.maximum(total, 1)
+    expected = (first * second / n).sum(axis=0)
+    variance = (first * second * (n - first) * (n - second) / n**3).sum(axis=0)
+    observed, excess = a.sum(axis=0), a.sum(axis=0) - expected
+    pooled = without_zero_cells(*(cell.sum(axis=0) for cell in (a, b, c, d)))
+    concordant, discordant = (a * d / n).sum(axis=0), (b * c / n).sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        z = np.where(variance > 0, excess / np.sqrt(variance), np.nan)
+        corrected = pooled[0] * pooled[3] / (pooled[1] * pooled[2])
+        odds_ratio = np.where(concordant * discordant > 0, concordant / discordant, corrected)
+    p = erfc(np.abs(z) / np.sqrt(2))
+    cells = [a.sum(axis=0) - excess, b.sum(axis=0) + excess, c.sum(axis=0) + excess]
+    testable = np.min([*cells, d.sum(axis=0) - excess], axis=0) >= _FEWEST_EXPECTED
+    finding = np.where(testable & (variance > 0), np.where(p < _LEVEL, 2 + (z < 0), 1), 0)
+    # Too few may be expected for the test, and yet far more be seen than a Poisson count allows.
+    rare = np.flatnonzero(~testable & (excess > 0))
+    finding[rare[gammainc(observed[rare], expected[rare]) < _LEVEL / 2]] = 2
     return {
-        "chi_square": chi_square,
-        "p": erfc(np.sqrt(chi_square / 2)),
-        "odds_ratio": np.where(np.isnan(phi), np.nan, a * d / (b * c)),
-        "phi": phi,
+        "joint_count": observed,
+        "first_count": first.sum(axis=0),
+        "second_count": second.sum(axis=0),
+        "total": total.sum(axis=0),
+        "chi_square": z**2,
+        "p": p,
+        "odds_ratio": np.where(np.isnan(z), np.nan, odds_ratio),
+        "phi": z / np.sqrt(total.sum(axis=0)),
+        "finding": finding,
     }

@@ -5,36 +5,22 @@ from pathlib import Path
 
 from confoundry import names, sql, tables
 
-# A name made only of these words, such as "Toxic effect", says nothing that could be adjusted for.
-_VAGUE_WORDS = """
-    abnormal abnormalities abnormality acute administration adverse agent agents and associated
-    care chronic clinical complication complications condition conditions damage disease diseases
-    disorder disorders drug drugs dysfunction effect effects event events experimental finding
-    findings functional general illness injuries injury intervention lesion lesions medical
-    medication medications mild moderate nos of or other pathogenesis pathologic pathological
-    pathology pharmaceutical placebo placebos preparations primary problem procedure procedures
-    process processes reaction reactions related secondary serious severe side sign signs state
-    symptom symptoms syndrome therapeutic therapy toxic toxicity treatment unknown unspecified
-"""
-
 
 def write(db: sql.Database, folder: Path) -> None:
     """Store `concepts` and `names`, and make `links` (source, term, concept)."""
-    vague = names.any_of(_VAGUE_WORDS)
+    vague = names.any_of(names.VAGUE_WORDS)
     db.execute(
         f"""
         CREATE TEMP TABLE placed AS
         WITH placed AS (FROM anchored JOIN rollups USING (anchor))
         FROM placed WHERE id IN (
-            SELECT id FROM placed WHERE uses > 0
+            SELECT id FROM placed WHERE uses > 0 UNION SELECT id FROM found
             UNION SELECT id FROM placed JOIN ancestors a
                 ON a.source = placed.source AND a.ancestor = placed.term);
 
         CREATE TEMP TABLE concepts AS
         WITH named AS (
-            -- A concept's own code names it best; then a vocabulary; then whatever is not shouted.
-            SELECT id, arg_min(name, (own <> id, uses > 0, name = upper(name), name)) AS name,
-                   bool_or(generic) AS generic
+            SELECT id, {names.BEST_NAME} AS name, bool_or(generic) AS generic
             FROM placed WHERE anchor = id GROUP BY id
         ), votes AS (
             SELECT id, kind, count(DISTINCT source) AS votes FROM placed
@@ -67,18 +53,23 @@ def _write_names(db: sql.Database, folder: Path) -> None:
         WITH codes AS (
             SELECT id, own, code FROM placed
             UNION SELECT id, c.own, c.code FROM other_codes c JOIN placed USING (source, term)
+        ), spelled_codes AS (
+            FROM codes UNION SELECT id, replace(own, '.', ''), replace(code, '.', '') FROM codes
+            WHERE own ^@ 'ICD'
         ), homonyms AS (
             SELECT key, anchor FROM bearers ANTI JOIN sole_bearers USING (key, anchor)
             WHERE preference <> '0'
         ), handles AS (
-            SELECT {names.name_key("own")} AS key, id, 0 AS rank FROM codes WHERE NOT own ^@ 'NAME:'
+            SELECT {names.name_key("own")} AS key, id, 0 AS rank FROM spelled_codes
+            WHERE NOT own ^@ 'NAME:'
             UNION ALL SELECT {names.name_key("id")}, id, 0 FROM concepts
             UNION ALL SELECT s.key, id,
                 CASE WHEN anchor <> id THEN 4 WHEN h.key NOTNULL THEN 3
                      WHEN synonym THEN 2 ELSE 1 END
             FROM spellings s JOIN (SELECT source, term, anchor, id FROM placed) USING (source, term)
             LEFT JOIN homonyms h USING (key, anchor)
-            UNION ALL SELECT {names.name_key("code")}, id, 5 FROM codes WHERE NOT own ^@ 'NAME:'
+            UNION ALL SELECT {names.name_key("code")}, id, 5 FROM spelled_codes
+            WHERE NOT own ^@ 'NAME:'
         )
         SELECT key, concept, min(rank) AS rank FROM handles JOIN concepts USING (id)
         WHERE key <> '' GROUP BY ALL ORDER BY key
@@ -88,14 +79,17 @@ def _write_names(db: sql.Database, folder: Path) -> None:
 
 def linkage(db: sql.Database, sources: Sequence[str]) -> dict[str, dict[str, object]]:
     """Per source, how many of its terms have a CUI or are known to another source too."""
+    db.execute(
+        """
+        CREATE TEMP TABLE judged AS
+        WITH shared AS (SELECT id FROM placed GROUP BY id HAVING min(source) < max(source))
+        SELECT source, min(coalesce(name, own)) AS name, min(uses) AS uses,
+               bool_and(NOT contains(id, ':') OR id IN (FROM shared)) AS linked
+        FROM placed WHERE uses > 0 GROUP BY source, term
+        """
+    )
     rows = db.sql(
         """
-        WITH shared AS (SELECT id FROM placed GROUP BY id HAVING min(source) < max(source)),
-        judged AS (
-            SELECT source, min(coalesce(name, own)) AS name, min(uses) AS uses,
-                   bool_and(NOT contains(id, ':') OR id IN (FROM shared)) AS linked
-            FROM placed WHERE uses > 0 GROUP BY source, term
-        )
         SELECT source, count(*), count(*) FILTER (linked),
                arg_min(name, (-uses, name), 5) FILTER (NOT linked)
         FROM judged GROUP BY source

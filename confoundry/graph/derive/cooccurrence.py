@@ -1,61 +1,123 @@
-"""CO_OCCURS_WITH: how often two concepts are recorded for the same patient."""
+"""CO_OCCURS_WITH: how often two concepts are recorded for one patient, or in one note."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from confoundry import sql, tables
 from confoundry.analysis.signals import association
+from confoundry.graph.derive.claims import source_names
 from confoundry.graph.schema import GraphTables
 
 _SMALL = tables.SMALLEST_SHOWN_COUNT
+_NO_DATE = f"({-(2**31)})::INTEGER"
 
 
-def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
-    total = sql.count(db, "people")
-    if not total:
-        return
-    numbers = db.sql("SELECT DISTINCT source FROM people ORDER BY source").fetchall()
-    events = sql.scan(graph.folder / "first_events")
-    # Any cell of the 2x2 table can be worked out from the counts shown, so none may be small.
-    pairs = db.sql(
+def write(db: sql.Database, graph: GraphTables, sources: Sequence[str], per: str) -> None:
+    """A pair that the workspace's own patients cannot show comes from a published table."""
+    for pairs in _own_pairs(db, graph.folder, per):
+        _add(db, graph, sources, pairs, per)
+    own = ""
+    if "CO_OCCURS_WITH" in graph.present():
+        own = f"""ANTI JOIN (
+            SELECT s.concept AS subject, o.concept AS object
+            FROM {sql.scan(graph.relationships("CO_OCCURS_WITH"))} r
+            JOIN concepts s ON s.id = r.subject JOIN concepts o ON o.id = r.object
+        ) USING (subject, object)"""
+    # Counts for two codes of one concept cannot be added, so the largest stands.
+    db.execute(
         f"""
-        WITH singles AS (
-            SELECT concept, count(*) AS patients FROM {events} GROUP BY ALL HAVING patients >= {
-            _SMALL
-        }
-        ), common AS (FROM {events} SEMI JOIN singles USING (concept)
-        ), joint AS (
-            SELECT x.concept AS subject, y.concept AS object, count(*) AS joint_count,
-                   count(*) FILTER (x.date < y.date) AS earlier
-            FROM common x JOIN common y ON x.person = y.person AND x.concept < y.concept
-            GROUP BY ALL
-        )
-        SELECT joint.*, s.patients AS first_count, o.patients AS second_count
-        FROM joint JOIN singles s ON s.concept = subject JOIN singles o ON o.concept = object
-        WHERE NOT ({
-            _any_small(
-                "joint_count",
-                "first_count - joint_count",
-                "second_count - joint_count",
-                f"{total} - first_count - second_count + joint_count",
-            )
-        })
+        CREATE TEMP TABLE published AS
+        WITH whole AS (FROM links QUALIFY count(*) OVER (PARTITION BY source, term) = 1)
+        SELECT DISTINCT ON (subject, object) * FROM (
+            SELECT least(s.concept, o.concept) AS subject, greatest(s.concept, o.concept) AS object,
+                   joint_count AS a, total, 1::BIGINT << p.source AS source_bits,
+                   if(s.concept < o.concept, first_count, second_count)::DOUBLE AS first,
+                   if(s.concept < o.concept, second_count, first_count)::DOUBLE AS second
+            FROM pair_counts p JOIN whole s ON s.source = p.source AND s.term = p.subject
+            JOIN whole o ON o.source = p.source AND o.term = p.object WHERE s.concept <> o.concept
+        ) {own} ORDER BY subject, object, a DESC, total DESC, first, second, source_bits
         """
-    ).fetchnumpy()
-    a, first, second = pairs["joint_count"], pairs["first_count"], pairs["second_count"]
-    measures = association.measures(a, first - a, second - a, total - first - second + a)
-    columns = {**pairs, **measures}
-    db.register(
-        "measured", pa.table({k: pa.array(v, from_pandas=True) for k, v in columns.items()})
+    )
+    for batch in sql.slices(db, "published"):
+        pairs = {name: np.ma.filled(column, np.nan) for name, column in batch.items()}
+        counts = (pairs.pop(name)[None] for name in ("a", "first", "second", "total"))
+        _add(db, graph, sources, pairs | association.stratified(*counts), "published")
+
+
+def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, np.ndarray]]:
+    """Each population is a stratum, so that differences between hospitals make no association."""
+    if per == "note":
+        units, rows = "numbered_notes JOIN persons USING (person)", "affirmed"
+        facts = f"SELECT DISTINCT note AS unit, person, concept, {_NO_DATE} AS day FROM {rows}"
+    else:
+        units, rows = "persons", sql.scan(folder / "first_events")
+        day = f"coalesce((date - DATE '1970-01-01')::INTEGER, {_NO_DATE})"
+        facts = f"SELECT person AS unit, person, concept, {day} AS day FROM {rows}"
+    db.execute(
+        f"""CREATE TEMP TABLE frequent AS
+            SELECT concept, (row_number() OVER (ORDER BY concept) - 1)::INTEGER AS position
+            FROM {rows} GROUP BY concept HAVING count({"DISTINCT" * (per == "note")} person) >= {_SMALL}"""
+    )
+    concepts = db.sql("SELECT concept FROM frequent ORDER BY concept").fetchnumpy()["concept"]
+    if len(concepts) < 2:
+        return
+    # It is slow to import, and most workspaces have no patients.
+    from confoundry.analysis.signals import pairs
+
+    strata, bits = [], []
+    for population, total, source_bits in db.sql(
+        f"""FROM (SELECT population, count(*) FROM {units} GROUP BY ALL)
+            JOIN (SELECT population, bit_or(1::BIGINT << source) FROM populations GROUP BY ALL)
+                USING (population) ORDER BY ALL"""
+    ).fetchall():
+        cells = db.execute(
+            f"""SELECT unit, position, day FROM ({facts}) JOIN frequent USING (concept)
+                SEMI JOIN (FROM persons WHERE population = ?) USING (person)""",
+            [population],
+        ).fetchnumpy()
+        strata.append(pairs.Records.of(*cells.values(), concepts=len(concepts), total=total))
+        bits.append(source_bits)
+    for block in pairs.count(strata, fewest=_SMALL):
+        counted = block.total > 0
+        yield {
+            "subject": concepts[block.subject],
+            "object": concepts[block.object],
+            "source_bits": np.array(bits) @ counted,
+            "earlier": block.earlier,
+            "later": block.later,
+            **association.stratified(block.joint, block.first, block.second, block.total),
+        }
+
+
+def _add(
+    db: sql.Database,
+    graph: GraphTables,
+    sources: Sequence[str],
+    pairs: dict[str, np.ndarray],
+    per: str,
+) -> None:
+    columns = {name: pa.array(column, from_pandas=True) for name, column in pairs.items()}
+    zeros = pa.repeat(0, len(pairs["subject"]))
+    db.register("measured", pa.table({"earlier": zeros, "later": zeros} | columns))
+    unordered = (
+        f"earlier + later = 0 OR {_any_small('earlier', 'later', 'joint_count - earlier - later')}"
+    )
+    # Any cell of the 2x2 table can be worked out from the counts shown, so none may be small.
+    cells = (
+        *("joint_count", "first_count - joint_count", "second_count - joint_count"),
+        "total - first_count - second_count + joint_count",
     )
     graph.add(
         db,
         "CO_OCCURS_WITH",
-        f"""SELECT *, {total} AS total, {sql.literals(sources[n] for (n,) in numbers)} AS sources,
-                   if({_any_small("earlier", "joint_count - earlier")}, NULL, earlier / joint_count)
-                       AS share_first_earlier
-            FROM measured""",
+        f"""SELECT * REPLACE (({sql.literals(association.FINDINGS)})[finding + 1] AS finding),
+                   '{per}' AS per, {source_names("source_bits", sources)} AS sources,
+                   if({unordered}, NULL, earlier / joint_count) AS share_first_earlier,
+                   if({unordered}, NULL, later / joint_count) AS share_second_earlier
+            FROM measured WHERE ({_any_small(*cells)}) IS NOT TRUE""",
     )
 
 

@@ -27,6 +27,7 @@ def link(db: sql.Database) -> None:
 
 
 def _anchor_terms(db: sql.Database) -> None:
+    usual = names.usual_code("system", "code")
     db.execute(
         f"""
         CREATE TEMP TABLE keyed AS
@@ -42,12 +43,13 @@ def _anchor_terms(db: sql.Database) -> None:
         SELECT * EXCLUDE (system), {_IDENTIFIER} AS own, own AS anchor, {_PREFERENCE} AS preference
         FROM (
             SELECT * REPLACE (if(code ISNULL, 'NAME', system) AS system,
-                              coalesce(code, replace(key, ' ', '_'), term) AS code)
+                              coalesce({usual}, replace(key, ' ', '_'), term) AS code)
             FROM (FROM keyed UNION ALL BY NAME
                   SELECT DISTINCT source, 'base ' || base AS term, base AS name, base AS key,
                          'drug' AS kind, 0 AS uses FROM salts));
 
-        CREATE TEMP TABLE other_codes AS SELECT source, term, code, {_IDENTIFIER} AS own FROM codes
+        CREATE TEMP TABLE other_codes AS SELECT source, term, code, {_IDENTIFIER} AS own
+        FROM (SELECT * REPLACE ({usual} AS code) FROM codes)
         """
     )
 

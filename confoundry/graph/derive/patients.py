@@ -1,41 +1,42 @@
 """Patient tables in terms of concepts. They stay in Parquet: only counts reach the graph."""
 
 from pathlib import Path
+from typing import Any
 
 from confoundry import sql
 
 
 def write(db: sql.Database, folder: Path) -> None:
     """Store `people`, `periods`, `first_events` and `descendants`."""
-    # Each source is its own population: two hospitals' patient 17 are two people.
     db.execute(
-        """CREATE TEMP TABLE numbered AS
-           SELECT (row_number() OVER (ORDER BY source, patient))::INTEGER AS person, *
-           FROM people"""
-    )
-    sql.append(db, folder / "people", "SELECT person, source, sex, birth_year FROM numbered")
-    # Periods that overlap or touch are one stretch of observation.
-    sql.append(
-        db,
-        folder / "periods",
         """
-        SELECT person, min(first_day) AS first_day, max(last_day) AS last_day FROM (
-            SELECT *, sum(opens::INT) OVER (PARTITION BY person ORDER BY first_day) AS stretch
-            FROM (
-                SELECT person, first_day, last_day,
-                       coalesce(first_day > 1 + max(last_day) OVER (
-                           PARTITION BY person ORDER BY first_day, last_day
-                           ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), true) AS opens
-                FROM periods JOIN numbered USING (source, patient)))
-        GROUP BY person, stretch
-        """,
+        CREATE VIEW person_events AS
+        SELECT source, person, term, date FROM events JOIN identities USING (source, patient);
+        -- Where a person's sources disagree, the value is unknown.
+        CREATE TEMP TABLE persons AS
+        SELECT person, min(population) AS population, if(min(sex) = max(sex), min(sex), NULL) AS sex,
+               if(min(birth_year) = max(birth_year), min(birth_year), NULL) AS birth_year,
+               min(death_date) AS death_date
+        FROM people JOIN identities USING (source, patient) GROUP BY person;
+        CREATE TEMP TABLE spans AS
+        SELECT source, person, min(date) AS first_day, max(date) AS last_day
+        FROM (SELECT source, person, date FROM person_events
+              UNION ALL SELECT source, person, date FROM numbered_notes) GROUP BY ALL
+        """
     )
+    sql.append(db, folder / "people", "FROM persons")
+    _write_periods(db, folder)
+    # A note's "history of" shows that something had happened, but not when: it is no `onset`.
     sql.append(
         db,
         folder / "first_events",
-        """SELECT person, concept, min(date) AS date
-           FROM events JOIN numbered USING (source, patient) JOIN links USING (source, term)
-           GROUP BY ALL""",
+        """SELECT person, concept, DATE '1970-01-01' + (first >> 1) AS date, first & 1 = 0 AS onset
+           FROM (SELECT person, concept,
+                        min(2 * (date - DATE '1970-01-01')::INTEGER + historical::INTEGER) AS first
+                 FROM (SELECT person, concept, date, false AS historical
+                       FROM person_events JOIN links USING (source, term)
+                       UNION ALL SELECT person, concept, date, historical FROM affirmed)
+                 GROUP BY ALL)""",
     )
     sql.append(
         db,
@@ -44,3 +45,81 @@ def write(db: sql.Database, folder: Path) -> None:
            JOIN links d USING (source, term)
            JOIN links a ON a.source = ancestors.source AND a.term = ancestor""",
     )
+
+
+def _write_periods(db: sql.Database, folder: Path) -> None:
+    """Where none is stated, observation runs from a person's first record to the data's last.
+
+    Ending it at their own last record would let the outcome lengthen their follow-up.
+    """
+    db.execute(
+        """
+        CREATE TEMP TABLE stretches AS
+        WITH stated AS (
+            SELECT person, population, first_day, last_day
+            FROM periods JOIN identities USING (source, patient)
+        ), seen AS (
+            SELECT person, min(first_day) AS first_seen,
+                   max(max(last_day)) OVER (PARTITION BY min(population)) AS data_end
+            FROM spans JOIN persons USING (person) GROUP BY person
+        )
+        SELECT person, coalesce(s.first_day, first_seen) AS first_day,
+               least(coalesce(s.last_day, data_end), death_date) AS last_day,
+               s.last_day ISNULL AS inferred
+        FROM persons p LEFT JOIN seen USING (person) LEFT JOIN stated s USING (person)
+        -- In a population that has periods, someone with none was not observed.
+        WHERE s.person NOTNULL OR p.population NOT IN (SELECT population FROM stated)
+        """
+    )
+    # Periods that overlap or touch are one stretch of observation.
+    sql.append(
+        db,
+        folder / "periods",
+        """
+        SELECT person, min(first_day) AS first_day, max(last_day) AS last_day,
+               bool_or(inferred) AS inferred
+        FROM (
+            SELECT *, sum(opens::INT) OVER (PARTITION BY person ORDER BY first_day) AS stretch
+            FROM (
+                SELECT *, coalesce(first_day > 1 + max(last_day) OVER (
+                           PARTITION BY person ORDER BY first_day, last_day
+                           ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), true) AS opens
+                FROM stretches WHERE last_day >= first_day))
+        GROUP BY person, stretch
+        """,
+    )
+
+
+def profile(db: sql.Database, folder: Path) -> dict[str, dict[str, Any]]:
+    """What an epidemiologist checks first, for each source of patient data."""
+    periods = sql.scan(folder / "periods")
+    found = db.sql(
+        f"""
+        WITH observed AS (FROM {periods}), partly_observed AS (
+            SELECT DISTINCT person FROM spans s ANTI JOIN observed o
+                ON o.person = s.person AND o.first_day <= s.first_day AND o.last_day >= s.last_day
+        ), dated AS (
+            SELECT source, person, date FROM person_events
+            UNION ALL SELECT source, person, date FROM affirmed WHERE date NOTNULL
+        ), outside AS (
+            SELECT source, count(*) AS n FROM (FROM dated SEMI JOIN partly_observed USING (person)) e
+            ANTI JOIN observed o ON o.person = e.person AND date BETWEEN first_day AND last_day
+            GROUP BY ALL
+        ), used AS (
+            SELECT source, sum(uses) AS n, sum(uses) FILTER (NOT linked) AS unlinked FROM judged
+            GROUP BY ALL
+        )
+        SELECT name, population, people, first_date, last_date,
+               (SELECT count(*) FROM events WHERE source = p.source)
+                   + (SELECT count(*) FROM affirmed WHERE source = p.source) AS events,
+               (SELECT count(*) FROM numbered_notes WHERE source = p.source) AS notes,
+               coalesce(used.unlinked / used.n, 0) AS share_unlinked,
+               coalesce(outside.n, 0) AS events_outside_observation
+        FROM populations p
+        JOIN (SELECT source, count(*) AS people FROM identities GROUP BY ALL) USING (source)
+        LEFT JOIN (SELECT source, min(first_day)::VARCHAR AS first_date,
+                          max(last_day)::VARCHAR AS last_date FROM spans GROUP BY ALL) USING (source)
+        LEFT JOIN outside USING (source) LEFT JOIN used USING (source)
+        """
+    )
+    return {row.pop("name"): row for row in found.to_arrow_table().to_pylist()}

@@ -42,10 +42,7 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
     db.execute("DROP TABLE year_pairs")
     prior = ebgm.fit_prior(**db.sql("SELECT a AS observed, expected FROM pairs").fetchnumpy())
     names = sql.literals(sources[number] for (number,) in numbers)
-    for start in range(0, sql.count(db, "pairs"), 2_000_000):
-        pairs = db.sql(
-            f"FROM pairs WHERE rowid >= {start} AND rowid < {start + 2_000_000}"
-        ).fetchnumpy()
+    for pairs in sql.slices(db, "pairs"):
         a, drug, reaction = pairs["a"], pairs["drug_cases"], pairs["reaction_cases"]
         measures = disproportionality.measures(
             a, drug - a, reaction - a, total - drug - reaction + a

@@ -1,6 +1,7 @@
 """The OMOP vocabulary: names, codes, ingredients and the hierarchy of conditions."""
 
 from confoundry import names, tables
+from confoundry.loaders import people, typed_drugs
 from confoundry.loaders.load import Load
 from confoundry.loaders.omop import cdm
 
@@ -33,7 +34,9 @@ def write(load: Load) -> None:
     load.db.execute(
         f"""
         CREATE TEMP TABLE used AS
-        SELECT term, count(*) AS uses FROM {tables.EVENTS.scan(load.folder)} GROUP BY term;
+        SELECT term, count(*) AS uses
+        FROM (SELECT term FROM {tables.EVENTS.scan(load.folder)}
+              UNION ALL SELECT term FROM {tables.MENTIONS.scan(load.folder)}) GROUP BY term;
 
         CREATE TEMP TABLE known AS
         SELECT DISTINCT ON (term) term, concept_name AS name, concept_class_id AS class,
@@ -43,15 +46,15 @@ def write(load: Load) -> None:
                    AS coded,
                if(coded, {names.system_key("vocabulary_id")}, 'OMOP') AS system,
                if(coded, concept_code, term) AS code, coalesce(uses, 0) AS uses
-        FROM (SELECT *, {cdm.identifier("concept_id")} AS term FROM concept)
+        FROM (SELECT *, {people.identifier("concept_id")} AS term FROM concept)
         FULL JOIN used USING (term)
         WHERE term <> '0' AND (kind NOTNULL OR uses NOTNULL)
         ORDER BY term, concept_name;
 
         CREATE VIEW lineage AS
         SELECT d.term, a.term AS ancestor, d.kind, a.kind AS ancestor_kind, a.class
-        FROM concept_ancestor JOIN known d ON d.term = descendant_concept_id
-        JOIN known a ON a.term = ancestor_concept_id
+        FROM concept_ancestor JOIN known d ON d.term = {people.identifier("descendant_concept_id")}
+        JOIN known a ON a.term = {people.identifier("ancestor_concept_id")}
         """
     )
     load.write(tables.TERMS, "SELECT term, system, code, name, kind, uses FROM known")
@@ -91,15 +94,10 @@ def _write_parts(load: Load) -> None:
         SELECT DISTINCT term, name FROM substances WHERE name <> ''
         """
     )
-    load.write(
-        tables.TERMS,
-        """SELECT DISTINCT 'named ' || name AS term, name, 'drug' AS kind, 0 AS uses
-           FROM named_parts""",
-    )
+    typed_drugs.write_named_parts(load)
     load.write(
         tables.PARTS,
         """SELECT term, part, false AS weak FROM stated_parts
-           UNION ALL SELECT term, 'named ' || name, true FROM named_parts
            UNION ALL SELECT source.term, standard.term, true FROM concept_relationship
            JOIN known source ON source.term = concept_id_1
            JOIN known standard ON standard.term = concept_id_2

@@ -20,14 +20,15 @@ def date_sql(load: Load, rows: str, column: str) -> str:
     is_iso = f"regexp_full_match({column}, '{_ISO}')"
     load.db.execute(
         f"""CREATE OR REPLACE TEMP TABLE spellings AS
-            SELECT {column}, min(file) AS file FROM {rows} WHERE NOT {is_iso} GROUP BY ALL"""
+            SELECT {column}, min(file) AS file, count(*) AS uses FROM {rows}
+            WHERE NOT {is_iso} GROUP BY ALL"""
     )
     day = f"regexp_replace({column}, '{_TIME}', '')"
     if stated := load.source.date_format:
         pattern = sql.literal(stated)
         other = f"coalesce(try_strptime({column}, {pattern}), try_strptime({day}, {pattern}))"
         try:
-            load.db.execute(f"SELECT try_strptime('', {pattern})")
+            sql.scalar(load.db, f"SELECT try_strptime('', {pattern})")
         except duckdb.Error as error:
             raise SourceError(
                 f"date_format {stated!r} is not a date pattern ({one_line(error)}). Write it like "
@@ -51,9 +52,10 @@ def _strict(text: str, pattern: str) -> str:
 
 def _day_and_month_order(load: Load, column: str, dashed: str) -> list[str]:
     day_first, month_first = _strict(dashed, "%d-%m-%Y"), _strict(dashed, "%m-%d-%Y")
-    only_day, only_month, unsure, short = load.db.sql(
+    only_day, only_month, doubtful, unsure, short = load.db.sql(
         rf"""SELECT count(*) FILTER ({day_first} IS NOT NULL AND {month_first} IS NULL),
                     count(*) FILTER ({day_first} IS NULL AND {month_first} IS NOT NULL),
+                    sum(uses) FILTER ({day_first} IS DISTINCT FROM {month_first}),
                     min(file) FILTER ({day_first} IS DISTINCT FROM {month_first}),
                     min(file) FILTER (regexp_full_match({dashed}, '\d\d?-\w{{1,3}}-\d\d'))
              FROM spellings"""
@@ -66,7 +68,7 @@ def _day_and_month_order(load: Load, column: str, dashed: str) -> list[str]:
         )
     if unsure and bool(only_day) == bool(only_month):
         raise SourceError(
-            f"{unsure}: the dates in {title} could be day first or month first. Set this source's "
-            'date_format to "%d/%m/%Y" or "%m/%d/%Y", with the separator that the file uses.'
+            f"{unsure}: {doubtful:,} dates in {title} could be day first or month first. Set this "
+            'source\'s date_format to "%d/%m/%Y" or "%m/%d/%Y", with the file\'s separator.'
         )
     return ["%m-%d-%Y" if only_month else "%d-%m-%Y"]

@@ -19,6 +19,7 @@ from xopen import xopen
 from confoundry.errors import SourceError, one_line
 from confoundry.version import __version__
 
+MAX_NOTE = 4 << 20
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 
 
@@ -56,13 +57,13 @@ class File:
             raise _damaged(self, error) from None
 
     @contextmanager
-    def text(self, encoding: str | None = None) -> Iterator[IO[str]]:
+    def text(self, encoding: str | None = None, newline: str | None = None) -> Iterator[IO[str]]:
         """The text. With no `encoding` it is a publisher's file, whose stray bytes are replaced."""
         utf8 = codecs.lookup(encoding or "utf-8").name == "utf-8"
         errors = "strict" if encoding else "replace"
         with self.open() as raw:
             try:
-                yield io.TextIOWrapper(raw, "utf-8-sig" if utf8 else encoding, errors)
+                yield io.TextIOWrapper(raw, "utf-8-sig" if utf8 else encoding, errors, newline)
             except UnicodeError:
                 raise SourceError(
                     f"{self} is not {encoding} text. Save it as UTF-8, or set this source's "
@@ -140,3 +141,14 @@ def fingerprint(files: Sequence[File], *settings: object) -> str:
     stats = {path: path.stat() for path in {file.path for file in files}}
     stamps = [(str(f), stats[f.path].st_size, stats[f.path].st_mtime_ns) for f in files]
     return hashlib.sha256(repr((stamps, settings, __version__)).encode()).hexdigest()[:20]
+
+
+def note_text(file: File, encoding: str) -> str:
+    """A whole note, with its line ends as they are, so that offsets match the file."""
+    with file.text(encoding, newline="") as text:
+        note = text.read(MAX_NOTE + 1)
+    if len(note) > MAX_NOTE:
+        raise SourceError(
+            f"{file} is over {MAX_NOTE >> 20} MB, too long for one note. Split it into notes."
+        )
+    return note

@@ -1,24 +1,27 @@
 """Read a table as people save it: CSV, TSV, Parquet or a spreadsheet, with a header somewhere."""
 
 import io
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from confoundry import sql
-from confoundry.errors import SourceError, one_line, suggest
+from confoundry.errors import SourceError, one_line
 from confoundry.loaders.load import Load
 from confoundry.loaders.reading import delimited
+from confoundry.loaders.reading.database import DatabaseTable
 from confoundry.loaders.reading.delimited import Dialect
 from confoundry.loaders.reading.files import File, named
+from confoundry.loaders.reading.header import Header
 from confoundry.loaders.source import Columns
 
 TABLE_SUFFIX = r"\.(csv|tsv|tab|txt|parquet|xlsx|xls|ods)"
-_NO_VALUE = ("NA", "N/A", "#N/A", "NULL", "NAN", "\\N", "-")
+_NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NULL", "Null", "null", "NaN", "nan", "NAN", "\\N", "-")
+_PROSE = ("text", "note_text", "sentence", "synonyms", "modifiers", "term_modifiers")
 
 
 def read_table(
@@ -28,55 +31,56 @@ def read_table(
     files: Sequence[File] | None = None,
     *,
     published: bool = False,
-) -> None:
+) -> Header:
     """Show the rows of `files` as `view`: trimmed text, NULL where blank, under our column names.
 
     A `published` file may hold stray bytes and, between tabs, bare quotes.
     """
     source = load.source
-    if files is None:
-        tables = named(load.files, rf"(?!readme|licen[cs]e).*{TABLE_SUFFIX}")
-        files = tables or load.files
     filters = {f"only_{number}": header for number, header in enumerate(source.only)}
-    headers = {name: source.columns.get(name, name) for name in columns.names} | filters
-    wanted = _Wanted(headers, (*columns.required, *source.columns, *filters), bool(published))
-    batches = (batch for file in files for batch in _read(load, file, wanted))
-    load.stage(f"{view}_text", batches, list(headers))
-
-    def cleaned(name: str) -> str:
-        value = f"nullif(trim({name}, e' \\t\\n\u00a0'), '')"
-        if name in columns.required:
-            return f"{value} AS {name}"
-        return f"if(upper({value}) IN {sql.literals(_NO_VALUE)}, NULL, {value}) AS {name}"
-
-    trimmed = f"(SELECT {', '.join(map(cleaned, headers))}, file FROM {view}_text)"
-    filled = f"coalesce({', '.join(headers)}) IS NOT NULL"
-    repeated_header = " AND ".join(
-        f"{_key_sql(name)} IS NOT DISTINCT FROM {sql.literal(_key(headers[name]))}"
-        for name in columns.required[:2]
+    titles = {name: source.columns.get(name, name) for name in columns.names} | filters
+    # With `join`, a mapped column may be in another file.
+    mapped = () if source.join else source.columns
+    header = Header(titles, (*columns.required, *mapped, *filters), published)
+    batches = (
+        _cleaned(batch, columns.required)
+        for file in (data_files(load) if files is None else files)
+        for batch in _read(load, file, header)
     )
-    sound = filled if published else f"{filled} AND NOT ({repeated_header})"
-    chosen = (
-        " AND ".join(
-            f"lower({name}) IS NOT DISTINCT FROM lower({sql.literal(source.only[header])})"
-            for name, header in filters.items()
-        )
-        or "true"
+    quoted = ", ".join(f'"{name}"' for name in titles)
+    load.stage(f"{view}_text", batches, list(titles), f"coalesce({quoted}) NOTNULL")
+    chosen = " AND ".join(
+        f"lower({name}) IS NOT DISTINCT FROM lower({sql.literal(source.only[title])})"
+        for name, title in filters.items()
     )
-    blank, unchosen, broken = load.db.sql(
-        f"""SELECT count(*) FILTER (NOT ({sound})), count(*) FILTER ({sound} AND NOT ({chosen})),
-                   min(file) FILTER (
-                       regexp_matches(concat({", ".join(columns.required)}), '\\n.*[,;\\t|\\n]'))
-            FROM {trimmed}"""
-    ).fetchall()[0]
-    if broken:
+    broken = " OR ".join(
+        f"""(contains("{name}", e'\\n') AND regexp_matches("{name}", '\\n.*[,;\\t|\\n]'))"""
+        for name in header.found
+        if name not in _PROSE
+    )
+    if file := sql.scalar(load.db, f"SELECT min(file) FROM {view}_text WHERE {broken or 'false'}"):
         raise SourceError(
-            f"{broken} has a value that runs over several rows. Look for a quote that is never "
+            f"{file} has a value that runs over several rows. Look for a quote that is never "
             "closed."
         )
-    load.account.read -= blank
-    load.skip(unchosen, "left out by `only`")
-    load.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {trimmed} WHERE {sound} AND {chosen}")
+    if chosen:
+        load.skip(sql.count(load.db, f"{view}_text WHERE NOT ({chosen})"), "left out by `only`")
+    load.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {view}_text WHERE {chosen or 'true'}")
+    return header
+
+
+def data_files(load: Load) -> Sequence[File]:
+    return named(load.files, rf"(?!readme|licen[cs]e).*{TABLE_SUFFIX}") or load.files
+
+
+def _cleaned(batch: pa.Table, required: Sequence[str]) -> pa.Table:
+    """Trim each value, and blank the ones that say that there is none."""
+    columns = {}
+    for name in batch.column_names[:-1]:
+        values = pc.utf8_trim(batch[name].cast(pa.string()), " \t\n\u00a0")
+        blanks = pa.array(["", *(() if name in required else _NO_VALUE)])
+        columns[name] = pc.if_else(pc.is_in(values, blanks), None, values)
+    return pa.table({**columns, "file": batch["file"]})
 
 
 def whole_number(text: str) -> str:
@@ -93,57 +97,32 @@ def whole_number(text: str) -> str:
     END AS INTEGER)"""
 
 
-def _key(header: object) -> str:
-    return re.sub(r"[\W_]", "", str(header).lower())
+def _read(load: Load, file: File, header: Header) -> Iterator[pa.Table]:
+    if isinstance(file, DatabaseTable):
+        batches = _read_database(load, file, header)
+    elif file.name.endswith(".parquet"):
+        batches = _read_parquet(load, file, header)
+    elif file.name.endswith((".xlsx", ".xls", ".ods")):
+        batches = _read_spreadsheet(load, file, header)
+    else:
+        batches = _read_text(load, file, header)
+    for batch in batches:
+        # Files that were pasted together repeat their header.
+        names = batch.column_names[:-1][:2]
+        repeats = [pc.equal(batch[name], header.found[name]).fill_null(False) for name in names]
+        repeated = reduce(pc.and_, repeats)
+        count = pc.sum(repeated).as_py() or 0
+        load.account.read -= count
+        yield batch.filter(pc.invert(repeated)) if count else batch
 
 
-def _key_sql(value: str) -> str:
-    return rf"regexp_replace(lower({value}), '[^\pL\pN]', '', 'g')"
+def _read_database(load: Load, table: DatabaseTable, wanted: Header) -> Iterator[pa.Table]:
+    titles = {name: table.columns[at] for name, at in wanted.locate(table, table.columns).items()}
+    for columns in table.read(list(titles.values())):
+        yield delimited.labelled(load, table, dict(zip(titles, columns, strict=True)))
 
 
-@dataclass(frozen=True)
-class _Wanted:
-    headers: Mapping[str, str]
-    required: Sequence[str]
-    published: bool
-
-    def score(self, row: Sequence[object]) -> tuple[int, int]:
-        """How much a row looks like the header."""
-        found = set(map(_key, row)) & set(map(_key, self.headers.values()))
-        return len(found), len(row)
-
-    def locate(self, file: File, header: Sequence[object]) -> dict[str, int]:
-        keys = [_key(cell) for cell in header]
-        for name, title in self.headers.items():
-            if keys.count(_key(title)) > 1:
-                raise SourceError(f"{file} has two columns called {title!r}. Rename one of them.")
-            if name in self.required and _key(title) not in keys:
-                raise self._missing(file, name, [str(cell).strip() for cell in header])
-        return {k: keys.index(_key(v)) for k, v in self.headers.items() if _key(v) in keys}
-
-    def _missing(self, file: File, name: str, present: Sequence[str]) -> SourceError:
-        problem = f"{file} has no column {self.headers[name]!r}."
-        if self.published:
-            # Its first row may be a patient's, so it is not quoted.
-            return SourceError(f"{problem} Export it again with its header row and every column.")
-        hint = suggest(self.headers[name], [cell[:40] for cell in present[:30] if cell])
-        if name.startswith("only_"):
-            return SourceError(f"{problem} {hint} Correct `only` in confoundry.toml.")
-        return SourceError(
-            f"{problem} {hint} Name the right one in confoundry.toml: "
-            f'columns = {{ {name} = "..." }}.'
-        )
-
-
-def _read(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Table]:
-    if file.name.endswith(".parquet"):
-        return _read_parquet(load, file, wanted)
-    if file.name.endswith((".xlsx", ".xls", ".ods")):
-        return _read_spreadsheet(load, file, wanted)
-    return _read_text(load, file, wanted)
-
-
-def _read_text(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Table]:
+def _read_text(load: Load, file: File, wanted: Header) -> Iterator[pa.Table]:
     stated = load.source.encoding
     encoding = None if wanted.published and stated == "utf-8" else stated
     lines = delimited.head(file, encoding)
@@ -172,7 +151,7 @@ def _read_text(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Table]:
     )
 
 
-def _read_parquet(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Table]:
+def _read_parquet(load: Load, file: File, wanted: Header) -> Iterator[pa.Table]:
     with file.open() as raw:
         plain = not file.member and file.path.suffix.lower() == ".parquet"
         try:
@@ -198,7 +177,7 @@ def _as_text(column: pa.Array) -> pa.Array:
     return column.cast(pa.string())
 
 
-def _read_spreadsheet(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Table]:
+def _read_spreadsheet(load: Load, file: File, wanted: Header) -> Iterator[pa.Table]:
     with file.open() as raw:
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(raw.read()))
@@ -214,8 +193,7 @@ def _read_spreadsheet(load: Load, file: File, wanted: _Wanted) -> Iterator[pa.Ta
     if not found:
         raise SourceError(f"{file} is empty. Replace it with a file that has data.")
     found.sort(key=lambda sheet: wanted.score(sheet[0][sheet[1]]), reverse=True)
-    needed = {_key(wanted.headers[name]) for name in wanted.required}
-    tables = [(rows, at) for rows, at in found if needed <= set(map(_key, rows[at]))]
+    tables = [(rows, at) for rows, at in found if wanted.fits(rows[at])]
     for rows, at in tables or found:
         positions = wanted.locate(file, rows[at])
         cells = {k: [_cell_text(row[i]) for row in rows[at + 1 :]] for k, i in positions.items()}

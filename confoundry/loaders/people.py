@@ -1,0 +1,44 @@
+"""What the patient loaders share: ids, dates and deaths."""
+
+from confoundry import sql, tables
+from confoundry.loaders.codes import ROUNDED
+from confoundry.loaders.load import Load
+
+UNREADABLE_DATE = "a date is blank or cannot be read"
+UNMAPPED = "unmapped (concept 0)"
+_NOBODY = sql.literals(["NA", "N/A", "NULL", "null", "NaN", "nan", "\\N"])
+
+
+def identifier(column: str) -> str:
+    """SQL for an id without the ".0" that a pass through a spreadsheet or a data frame adds."""
+    return f"if(ends_with({column}, '.0'), {column}[:-3], {column})"
+
+
+def id_faults(patient: str) -> dict[str, str]:
+    return {
+        "the patient is blank": f"{patient} ISNULL OR {patient} IN {_NOBODY}",
+        # Rounding makes different patients one.
+        "a spreadsheet rounded the patient id": (
+            f"contains({patient}, '+') AND {patient} SIMILAR TO '{ROUNDED}'"
+        ),
+    }
+
+
+def date_faults(date: str) -> dict[str, str]:
+    placeholder = f"{date} NOT BETWEEN DATE '1900-01-02' AND DATE '2400-01-01'"
+    return {UNREADABLE_DATE: f"{date} ISNULL", "the date is a placeholder": placeholder}
+
+
+def write_deaths(load: Load) -> None:
+    """Make each death an event too, so that it can be an outcome."""
+    dead = f"{tables.PEOPLE.scan(load.folder)} WHERE death_date NOTNULL"
+    if deaths := sql.count(load.db, dead):
+        load.account.figures["deaths"] = deaths
+        load.write(
+            tables.EVENTS, f"SELECT patient, 'death' AS term, death_date AS date FROM {dead}"
+        )
+        load.write(
+            tables.TERMS,
+            f"""SELECT 'death' AS term, 'SNOMED' AS system, '419620001' AS code, 'Death' AS name,
+                       'disorder' AS kind, {deaths} AS uses""",
+        )

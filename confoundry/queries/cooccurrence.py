@@ -1,0 +1,31 @@
+"""Look up pairs in CO_OCCURS_WITH. A pair with no relationship is untested, not independent."""
+
+from itertools import product
+
+import pandas as pd
+
+from confoundry.graph import schema
+from confoundry.graph.engine import to_frame
+from confoundry.queries.concepts import Selection
+from confoundry.queries.context import Context, among
+
+_SWAPPED = (("first_count", "second_count"), ("share_first_earlier", "share_second_earlier"))
+
+
+def between(context: Context, first: Selection, second: Selection) -> pd.DataFrame:
+    """One row for each member of `first` with each of `second`."""
+    found = context.match("cooccurrence", first=first.ids, second=second.ids)
+    pairs = {(a, b): pair for a, b, pair in found.itertuples(index=False)}
+    numbers = among([*first.numbers, *second.numbers])
+    names = dict(
+        context.db.sql(f"SELECT id, name FROM concepts WHERE concept {numbers}").fetchall()
+    )
+    properties = list(schema.RELATIONSHIPS["CO_OCCURS_WITH"])
+    rows = []
+    for a, b in product(first.ids, second.ids):
+        pair = pairs.get((a, b), {"finding": "untested"})
+        # The relationship runs from the lower id.
+        for one, other in _SWAPPED if a > b else ():
+            pair[one], pair[other] = pair.get(other), pair.get(one)
+        rows.append([names[a], names[b], a, b, *map(pair.get, properties)])
+    return to_frame(["first", "second", "first_id", "second_id", *properties], rows)

@@ -1,0 +1,31 @@
+"""The concepts in one note."""
+
+import pandas as pd
+
+from confoundry import sql, tables
+from confoundry.errors import QuestionError
+from confoundry.queries.context import Context
+from confoundry.text.mentions import Extractor
+from confoundry.text.tokens import tokenise
+
+
+def mentions(context: Context, note: str) -> pd.DataFrame:
+    db = context.db
+    if not sql.count(db, "dictionary"):
+        raise QuestionError(
+            'No source has names to look for. Add one of kind "umls" or "terms", and refresh.'
+        )
+    # Only names made of the note's own words can match, which spares building the whole matcher.
+    entries = db.sql(
+        """SELECT *, row_number() OVER (ORDER BY key) - 1 AS entry FROM dictionary
+           WHERE split_part(key, ' ', 1) IN (SELECT unnest($words)) AND split(key, ' ') <@ $words
+           ORDER BY key""",
+        params={"words": tokenise([note]).keys},
+    ).to_arrow_table()
+    db.register("entries", entries)
+    db.register("found", Extractor(entries).extract([note]))
+    return db.sql(
+        f"""SELECT start, "end", concept.id, concept.name, {", ".join(tables.ASSERTIONS)}
+            FROM found JOIN (SELECT entry, unnest(concepts) AS concept FROM entries) USING (entry)
+            ORDER BY start, concept.id"""
+    ).df()

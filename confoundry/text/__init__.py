@@ -1,0 +1,1 @@
+"""Find concepts in clinical text, and what the text asserts of each."""
