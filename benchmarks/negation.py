@@ -3,6 +3,10 @@
 The NegEx test kit was labelled by Chapman's group. Its distinct sentences are split in two by a
 hash. The rules were developed on one half, and `--errors` lists mistakes in that half alone.
 
+`mtsamples_model_labelled.csv` has 1,300 random mentions of disorders in the MTSamples notes, by row
+and offsets. A language model labelled them without seeing the rules or their results. The
+rules were developed on the even rows alone.
+
 python -m benchmarks.negation DATA_FOLDER [--errors]
 """
 
@@ -33,6 +37,13 @@ def kit(data: Path) -> pd.DataFrame:
             zlib.crc32(" ".join(text.lower().split()).encode()) % 2 == 1 for text in rows["text"]
         ],
     )
+
+
+def samples(data: Path) -> pd.DataFrame:
+    rows = pd.read_csv(Path(__file__).with_name("mtsamples_model_labelled.csv"))
+    texts = pd.read_csv(data / "notes/mtsamples.csv.gz")["text"]
+    spans = list(zip(rows["start"], rows["end"], strict=True))
+    return rows.assign(text=list(texts[rows["row"]]), span=spans, negated=rows["negated"] == 1)
 
 
 def _span(mention: str, text: str) -> tuple[int, int] | None:
@@ -79,6 +90,7 @@ def main() -> None:
         )
         return
     score("the kit's held-out half", rows[rows["held_out"]])
+    score("unseen MTSamples notes, model-labelled", samples(given.data).query("row % 2 == 1"))
 
 
 if __name__ == "__main__":

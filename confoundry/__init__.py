@@ -9,8 +9,9 @@ from confoundry.version import __version__
 
 if TYPE_CHECKING:
     from confoundry.api import Workspace
+    from confoundry.connection import Connection
 
-__all__ = ["ConfoundryError", "__version__", "init", "open"]
+__all__ = ["ConfoundryError", "__version__", "connect", "init", "open"]
 
 
 # The imports wait until they are needed, so that `confoundry --help` is instant.
@@ -19,6 +20,16 @@ def open(folder: str | os.PathLike[str] = ".") -> "Workspace":
     from confoundry.api import Workspace
 
     return Workspace(folder)
+
+
+def connect(
+    uri: str, username: str | None = None, password: str | None = None, database: str | None = None
+) -> "Connection":
+    """A published graph, with no workspace. The login defaults to NEO4J_USERNAME and NEO4J_PASSWORD."""
+    from confoundry.connection import Connection
+    from confoundry.graph.neo4j.address import Address
+
+    return Connection(Address.of(uri, username, password, database))
 
 
 def init(folder: str | os.PathLike[str] = ".", *, open_data: bool = False) -> "Workspace":

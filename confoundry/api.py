@@ -4,23 +4,20 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
 
 import pandas as pd
 
-from confoundry.errors import QuestionError, suggest
 from confoundry.loaders.reading import files
-from confoundry.queries import concepts, cooccurrence, evidence, patterns
+from confoundry.queries import concepts, evidence
 from confoundry.queries.context import Context
 from confoundry.queries.result import Estimate
-from confoundry.workspace import config, refresh, servers, status
+from confoundry.questions import Questions, checked_limit
+from confoundry.workspace import config, history, refresh, servers, status
 from confoundry.workspace.reading import Reader
 from confoundry.workspace.store import Store
 
-SEARCHES = ("exact",)
 
-
-class Workspace:
+class Workspace(Questions):
     """A folder with `confoundry.toml`. Each call answers from the release current at its start.
 
     Name a concept by its id, a code, a name or a synonym in any letter case, or a concept set.
@@ -32,13 +29,22 @@ class Workspace:
         self._reader: Reader | None = None
         self.simulated = self._config.simulated
 
-    def refresh(self, *, force: bool = False) -> pd.DataFrame:
+    def refresh(self, *, force: bool = False, take_over: bool = False) -> pd.DataFrame:
         """Load the sources that changed and switch to a new release. One row per source.
 
         A source that fails keeps its previous data, and `RefreshError` is raised at the end.
-        `force` reads everything again, and replaces whatever graph the Neo4j server holds.
+        `force` reads everything again, and accepts a source that has shrunk. `take_over` replaces
+        another workspace's graph on the Neo4j server.
         """
-        return refresh.refresh(self._config, self._store, force=force)
+        return refresh.refresh(self._config, self._store, force=force, take_over=take_over)
+
+    def rollback(self) -> str:
+        """Go back to the previous release, on the Neo4j server too, and return its name."""
+        return refresh.rollback(self._config, self._store)
+
+    def history(self) -> pd.DataFrame:
+        """What was loaded, when, and from which files with which checksums. Newest first."""
+        return history.read(self._store)
 
     def status(self, *, steps: bool = False) -> pd.DataFrame:
         """One row per source or, with `steps`, one per cleaning step."""
@@ -54,58 +60,13 @@ class Workspace:
         """The current release, the engine that answers, and the graph's size."""
         return status.summary(self._config, self._store)
 
-    def search(self, text: str, *, limit: int = 25) -> pd.DataFrame:
-        """Concepts whose names hold the words of `text`, best first."""
-        with self._context() as context:
-            return concepts.search(context, text, _limit(limit))
-
-    def cypher(self, query: str, /, **parameters: object) -> pd.DataFrame:
-        """Run a read-only query. Pass values as parameters: `$name` in the text."""
-        with self._context() as context:
-            return context.engine.run(query, parameters)
-
-    def confounders(
-        self,
-        drug: str,
-        outcome: str,
-        *,
-        search: str = "exact",
-        limit: int | None = None,
-        until: int | None = None,
-    ) -> pd.DataFrame:
-        """What the drug treats that also causes the outcome, best supported first.
-
-        `until` counts only the papers published in or before that year.
-        """
-        if search not in SEARCHES:
-            raise QuestionError(f"There is no search {search!r}. {suggest(search, SEARCHES)}")
-        return self._discover("confounders", drug, outcome, limit, until)
-
-    def mediators(
-        self, drug: str, outcome: str, *, limit: int | None = None, until: int | None = None
-    ) -> pd.DataFrame:
-        """What the drug causes that in turn causes the outcome."""
-        return self._discover("mediators", drug, outcome, limit, until)
-
-    def colliders(
-        self, drug: str, outcome: str, *, limit: int | None = None, until: int | None = None
-    ) -> pd.DataFrame:
-        """What both the drug and the outcome cause."""
-        return self._discover("colliders", drug, outcome, limit, until)
-
     def evidence(
         self, subject: str, object: str, *, limit: int | None = 100, until: int | None = None
     ) -> pd.DataFrame:
         """The sentences that link two concepts: the newest `limit` of each predicate, 0 for all."""
         with self._context() as context:
             pair = concepts.select(context, subject), concepts.select(context, object)
-            return evidence.evidence(context, *pair, _limit(limit), until)
-
-    def cooccurrence(self, first: str, second: str) -> pd.DataFrame:
-        """Whether two concepts go together in patients. `finding` may be "untested"."""
-        with self._context() as context:
-            pair = concepts.select(context, first), concepts.select(context, second)
-            return cooccurrence.between(context, *pair)
+            return evidence.evidence(context, *pair, checked_limit(limit), until)
 
     def mentions(
         self, file: str | os.PathLike[str] | None = None, *, text: str = ""
@@ -135,7 +96,7 @@ class Workspace:
         return self.neo4j_status()
 
     def stop_neo4j(self) -> pd.DataFrame:
-        servers.local(self._store).stop()
+        servers.stop_local(self._store)
         return self.neo4j_status()
 
     def neo4j_status(self) -> pd.DataFrame:
@@ -145,12 +106,6 @@ class Workspace:
         if self._reader:
             self._reader.close()
             self._reader = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.folder)!r})"
@@ -174,16 +129,3 @@ class Workspace:
             yield Context(
                 db, reader, release.name, release.loads, literature, settings.concept_sets
             )
-
-    def _discover(
-        self, pattern: str, drug: str, outcome: str, limit: int | None, until: int | None
-    ) -> pd.DataFrame:
-        with self._context() as context:
-            pair = concepts.select(context, drug), concepts.select(context, outcome)
-            return patterns.discover(context, pattern, *pair, until)[: _limit(limit)]
-
-
-def _limit(limit: int | None) -> int | None:
-    if limit is not None and limit < 0:
-        raise QuestionError("The limit cannot be negative. Give 0 for every row.")
-    return limit or None

@@ -41,6 +41,10 @@ class GraphError(ConfoundryError):
     """A graph engine cannot be reached, started or queried."""
 
 
+class ServerMemoryError(GraphError):
+    """A query or a transaction does not fit in the Neo4j server's memory."""
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """Point to the valid choice nearest to `word`, or list them when none is near.
 

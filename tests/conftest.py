@@ -14,6 +14,9 @@ from tests.workspaces import lacking, write
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
+# These servers do not live long enough to gain from Java's optimising compiler.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+
 ENGINES = ("embedded", "neo4j")
 
 
@@ -94,7 +97,7 @@ def build(tmp_path_factory):
 
     def build(files, extra="", **sources):
         kg = write(tmp_path_factory.mktemp("workspace"), files, extra, **sources)
-        kg.refresh(force=True)
+        kg.refresh(take_over=True)
         return kg
 
     return build

@@ -31,6 +31,19 @@ def show(
         print(empty, file=sys.stderr)
 
 
+def show_history(events: "pd.DataFrame", format: Format) -> None:
+    if format is not Format.table or events.empty:
+        show(events, format, empty="Nothing has been loaded yet.")
+        return
+    for event in events.to_dict("records"):
+        rows = None if event["rows_kept"] is None else f"{event['rows_kept']:,} rows"
+        words = (event["time"], event["source"], event["status"], rows)
+        print("  ".join(word for word in words if isinstance(word, str)))
+        for line in (*event["files"], event["error"]):
+            if isinstance(line, str):
+                print(f"    {line}")
+
+
 def show_patients(profiles: "pd.DataFrame", sources: set[str]) -> None:
     for each in profiles.itertuples():
         if each.source not in sources:

@@ -143,8 +143,9 @@ def estimate(
 @app.command()
 def cypher(
     query: Annotated[str, typer.Argument(help="One statement that only reads.")],
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="When to stop it.")] = 120,
     workspace: Folder = None,
     format: Output = Format.table,
 ) -> None:
     """Run a read-only Cypher query."""
-    show(opened(workspace).cypher(query), format)
+    show(opened(workspace).cypher(query, timeout=timeout), format)

@@ -8,11 +8,8 @@ import typer
 
 import confoundry
 from confoundry.cli.options import Folder, Format, Output, app, opened
-from confoundry.cli.output import show, show_patients
+from confoundry.cli.output import show, show_history, show_patients
 from confoundry.errors import RefreshError
-
-neo4j = typer.Typer(no_args_is_help=True, help="Run a local Neo4j server that holds the graph.")
-app.add_typer(neo4j, name="neo4j")
 
 
 @app.command()
@@ -56,9 +53,10 @@ def init(
 def refresh(
     force: Annotated[
         bool,
-        typer.Option(
-            "--force", help="Read everything again, and replace the Neo4j server's graph."
-        ),
+        typer.Option("--force", help="Read everything again, and accept a source that has shrunk."),
+    ] = False,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Replace another workspace's graph in Neo4j.")
     ] = False,
     workspace: Folder = None,
     format: Output = Format.table,
@@ -66,7 +64,7 @@ def refresh(
     """Load the sources that changed, and switch to a new release."""
     found = opened(workspace)
     try:
-        results = found.refresh(force=force)
+        results = found.refresh(force=force, take_over=take_over)
     except RefreshError as error:
         show(error.results, format)
         raise
@@ -76,9 +74,19 @@ def refresh(
 
 
 @app.command()
+def rollback(workspace: Folder = None) -> None:
+    """Go back to the previous release."""
+    print(f"Back at release {opened(workspace).rollback()}.")
+    print("The next refresh loads the files as they are then, so mend or restore them first.")
+
+
+@app.command()
 def status(
     steps: Annotated[
         bool, typer.Option("--steps", help="Show the count after each cleaning step.")
+    ] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Show every load, with its files and checksums.")
     ] = False,
     patients: Annotated[
         bool, typer.Option("--patients", help="Show people, dates and what was dropped.")
@@ -88,6 +96,9 @@ def status(
 ) -> None:
     """Show what each source gave, and how much of it was linked."""
     found = opened(workspace)
+    if history:
+        show_history(found.history(), format)
+        return
     if patients and format is Format.table:
         show_patients(found.patients(), set(found.status()["source"]))
         return
@@ -110,21 +121,5 @@ def status(
     print("\nThe commonest terms with no CUI and no match in another source:\n")
     show(rows[rows["unlinked"].map(bool)], format, columns=("source", "unlinked"), empty="None.")
     show_patients(found.patients(), set(rows["source"]))
-
-
-@neo4j.command("start")
-def start(workspace: Folder = None, format: Output = Format.table) -> None:
-    """Start the server. It needs Java 17 or 21, and answers queries until it is stopped."""
-    show(opened(workspace).start_neo4j(), format)
-
-
-@neo4j.command("stop")
-def stop(workspace: Folder = None, format: Output = Format.table) -> None:
-    """Stop the server. The embedded engine answers again."""
-    show(opened(workspace).stop_neo4j(), format, columns=("status",))
-
-
-@neo4j.command("status")
-def server_status(workspace: Folder = None, format: Output = Format.table) -> None:
-    """Show whether the server runs, and how to log in."""
-    show(opened(workspace).neo4j_status(), format)
+    print("\nLatest changes (--history has all, with files and checksums):\n")
+    show(found.history()[:5], format, columns=("time", "source", "status", "rows_kept"))

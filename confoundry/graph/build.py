@@ -54,7 +54,12 @@ def build(
         notes.write(db, folder)
         patients.write(db, folder)
         profile = patients.profile(db, folder)
-        cooccurrence.write(db, graph, sources, settings["cooccurrence_per"])
+        if left_out := cooccurrence.write(db, graph, sources, settings["cooccurrence_per"]):
+            log.warning(
+                "The graph leaves out the %s rarest co-occurring pairs. `confoundry cooccurrence` "
+                "still has them.",
+                f"{left_out:,}",
+            )
         counts = graph.counts(db)
     log.info("Building the graph")
     embedded.build(graph, folder.name)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from confoundry.errors import GraphError, one_line
 from confoundry.graph import schema
-from confoundry.graph.engine import TIMEOUT_SECONDS, to_frame
+from confoundry.graph.engine import TIMEOUT_SECONDS, timed_out, to_frame
 
 _FILE = "graph.lbug"
 _BUFFER_BYTES = 4 << 30
@@ -77,7 +77,9 @@ class EmbeddedEngine:
                 "stored tables with `confoundry refresh --force`."
             ) from None
 
-    def run(self, query: str, parameters: Mapping[str, object]) -> pd.DataFrame:
+    def run(
+        self, query: str, parameters: Mapping[str, object], timeout: float = TIMEOUT_SECONDS
+    ) -> pd.DataFrame:
         code = _COMMENT_OR_TEXT.sub(" ", query)
         if not _READING.fullmatch(code) or _FILE_WRITING.match(code):
             raise GraphError(
@@ -85,11 +87,11 @@ class EmbeddedEngine:
                 "or RETURN."
             )
         with ladybug.Connection(self._database) as connection:
-            connection.set_query_timeout(TIMEOUT_SECONDS * 1000)
+            connection.set_query_timeout(int(timeout * 1000))
             try:
                 result: Any = connection.execute(query, dict(parameters))
             except RuntimeError as error:
-                raise _explain(error) from None
+                raise _explain(error, timeout) from None
             rows = [[_plain(value) for value in row] for row in result.get_all()]
             return to_frame(result.get_column_names(), rows)
 
@@ -97,11 +99,13 @@ class EmbeddedEngine:
         self._database.close()
 
 
-def _explain(error: RuntimeError) -> GraphError:
+def _explain(error: RuntimeError, timeout: float) -> GraphError:
     if "read-only" in str(error):
         return GraphError("The graph is read-only. Change the sources and refresh instead.")
     if "Interrupted" in str(error):
-        return GraphError(f"The query ran past {TIMEOUT_SECONDS} s. Narrow it or add a LIMIT.")
+        return timed_out(timeout)
+    if "buffer pool is full" in str(error):
+        return GraphError("The query needs too much memory. Narrow it, or add a LIMIT.")
     return GraphError(f"The query failed: {one_line(error)}. See docs/graph.md for the schema.")
 
 

@@ -5,11 +5,22 @@ from typing import Protocol
 
 import pandas as pd
 
+from confoundry.errors import GraphError
+
 TIMEOUT_SECONDS = 120
 
 
+def timed_out(seconds: float) -> GraphError:
+    return GraphError(
+        f"The query ran past {seconds:g} s, and was stopped. Narrow it, add a LIMIT, or allow it "
+        "longer with --timeout."
+    )
+
+
 class Engine(Protocol):
-    def run(self, query: str, parameters: Mapping[str, object]) -> pd.DataFrame:
+    def run(
+        self, query: str, parameters: Mapping[str, object], timeout: float = TIMEOUT_SECONDS
+    ) -> pd.DataFrame:
         """Run a read-only query.
 
         A node comes back as a dict of its properties, a relationship as the same with `type`,

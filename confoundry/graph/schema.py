@@ -6,21 +6,36 @@ from pathlib import Path
 from confoundry import sql, tables
 
 # Types are DuckDB's. Each engine translates them.
-CONCEPT = {"id": "VARCHAR", "name": "VARCHAR", "kind": "VARCHAR", "generic": "BOOLEAN"}
+# `managed` is true on all that Confoundry writes, which tells it from what users add in Neo4j.
+CONCEPT = {
+    **dict.fromkeys(("id", "name", "kind"), "VARCHAR"),
+    "generic": "BOOLEAN",
+    "aliases": "VARCHAR[]",
+    "alias_ranks": "BIGINT[]",
+    "managed": "BOOLEAN",
+}
+# Neo4j's indexes: each has a kind, a label and properties. Ladybug has only its primary key.
+INDEXES = {
+    "concept_id": ("unique", "Concept", ["id"]),
+    "concept_name": ("range", "Concept", ["name"]),
+    "concept_words": ("words", "Concept", ["name", "aliases"]),
+    "retired_concept_id": ("range", "RetiredConcept", ["id"]),
+}
 
+_EVERY = {"sources": "VARCHAR[]", "managed": "BOOLEAN"}
 _CLAIM = {
     "mentions": "BIGINT",
     "citations": "BIGINT",
     "first_year": "BIGINT",
     "pmids": "BIGINT[]",
-    "sources": "VARCHAR[]",
+    **_EVERY,
 }
 _DRUG_FACT = {
     "evidence": "VARCHAR",
     "evidence_rank": "BIGINT",
     "severity": "VARCHAR",
     "first_date": "VARCHAR",
-    "sources": "VARCHAR[]",
+    **_EVERY,
 }
 _REPORTS = {
     "cases": "BIGINT",
@@ -28,7 +43,7 @@ _REPORTS = {
     **dict.fromkeys(("ic", "ic_lower", "ebgm"), "DOUBLE"),
     "positive_years": "BIGINT",
     "indication_cases": "BIGINT",
-    "sources": "VARCHAR[]",
+    **_EVERY,
 }
 _CO_OCCURRENCE = {
     **dict.fromkeys(("joint_count", "first_count", "second_count", "total"), "BIGINT"),
@@ -36,7 +51,7 @@ _CO_OCCURRENCE = {
     **dict.fromkeys(("share_first_earlier", "share_second_earlier"), "DOUBLE"),
     "finding": "VARCHAR",
     "per": "VARCHAR",
-    "sources": "VARCHAR[]",
+    **_EVERY,
 }
 
 RELATIONSHIPS = {
@@ -45,6 +60,14 @@ RELATIONSHIPS = {
     "REPORTED_WITH": _REPORTS,
     "CO_OCCURS_WITH": _CO_OCCURRENCE,
 }
+
+
+# Every co-occurring pair, by concept number. The graph may hold only the largest.
+PAIR_PROPERTIES = {name: kind for name, kind in _CO_OCCURRENCE.items() if name != "managed"}
+PAIRS = tables.Table(
+    "cooccurrence",
+    "subject INTEGER, object INTEGER, " + ",".join(map(" ".join, PAIR_PROPERTIES.items())),
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +83,16 @@ class GraphTables:
     def relationships(self, name: str) -> Path:
         return self.folder / "relationships" / name
 
+    def scan(self, name: str) -> str:
+        """The rows of `Concept` or of a relationship type, of which there may be none."""
+        if name == "Concept":
+            folder, columns = self.concepts, CONCEPT
+        else:
+            ends = {"subject": "VARCHAR", "object": "VARCHAR"}
+            folder, columns = self.relationships(name), ends | RELATIONSHIPS[name]
+        layout = ",".join(f"{key} {kind}" for key, kind in columns.items())
+        return tables.Table(folder.name, layout).scan(folder.parent)
+
     def present(self) -> list[str]:
         """The relationship types that have rows."""
         return [name for name in RELATIONSHIPS if sql.parts(self.relationships(name))]
@@ -71,14 +104,11 @@ class GraphTables:
         if not sql.append(
             db,
             folder,
-            f"""SELECT s.id AS subject, o.id AS object, {properties} FROM ({query}) r
+            f"""SELECT s.id AS subject, o.id AS object, {properties} FROM (SELECT *, true AS managed FROM ({query})) r
                 JOIN concepts s ON s.concept = r.subject JOIN concepts o ON o.concept = r.object
                 ORDER BY r.subject, r.object""",
         ):
             sql.parts(folder)[-1].unlink()
 
     def counts(self, db: sql.Database) -> dict[str, int]:
-        found = {name: self.relationships(name) for name in self.present()}
-        return {
-            k: sql.count(db, sql.scan(v)) for k, v in {"Concept": self.concepts, **found}.items()
-        }
+        return {name: sql.count(db, self.scan(name)) for name in ("Concept", *self.present())}

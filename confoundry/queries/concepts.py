@@ -35,7 +35,9 @@ def select(context: Context, text: str) -> Selection:
 
 
 def _key(context: Context, text: str) -> str:
-    return sql.scalar(context.db, f"SELECT {names.name_key('$text')}", {"text": text})
+    key = sql.scalar(context.db, f"SELECT {names.name_key('$text')}", {"text": text})
+    context.fetch_names(key, False)
+    return key
 
 
 def _one(context: Context, text: str) -> tuple[int, str, str]:
@@ -60,6 +62,7 @@ def _one(context: Context, text: str) -> tuple[int, str, str]:
 
 
 def _unknown(context: Context, text: str, key: str) -> ConceptError:
+    context.fetch_names(key, True)
     nearest = context.db.execute(
         """SELECT name FROM (
                SELECT name, jaro_winkler_similarity(key, $key, 0.8) AS likeness
@@ -77,6 +80,8 @@ def _unknown(context: Context, text: str, key: str) -> ConceptError:
 
 def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
     """Concepts with a name that has every word of `text`, or with that id or code."""
+    key = _key(context, text)
+    context.fetch_names(key, True)
     return context.db.execute(
         """SELECT id, name, kind FROM names JOIN concepts USING (concept)
            WHERE key = $key OR (rank BETWEEN 1 AND 4 AND $key <> ''
@@ -85,7 +90,7 @@ def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
            GROUP BY ALL
            ORDER BY min((key <> $key, rank, NOT starts_with(key, $key), length(key))), name, id
            LIMIT $limit""",
-        {"key": _key(context, text), "limit": limit},
+        {"key": key, "limit": limit},
     ).df()
 
 

@@ -1,7 +1,7 @@
 """What every question is asked of."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -14,14 +14,19 @@ from confoundry.graph.engine import Engine
 
 @dataclass(frozen=True)
 class Context:
-    """One release. `loads` has each source's tables, in the order of the sources' numbers."""
+    """One release. `loads` has each source's tables, in the order of the sources' numbers.
+
+    `db` has `concepts` and `names`. On a bare connection it has no more, and has those only as far
+    as `fetch_names` has been asked for a key, or loosely for what resembles one.
+    """
 
     db: sql.Database
     engine: Engine
     release: str
-    loads: Mapping[str, Path]
-    literature: Mapping[str, int]
-    concept_sets: Mapping[str, tuple[str, ...]]
+    loads: Mapping[str, Path] = field(default_factory=dict)
+    literature: Mapping[str, int] = field(default_factory=dict)
+    concept_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    fetch_names: Callable[[str, bool], None] = lambda key, loosely: None
 
     def match(self, pattern: str, **parameters: object) -> pd.DataFrame:
         """Run the `.cypher` file of that name."""

@@ -1,4 +1,4 @@
-"""Look up pairs in CO_OCCURS_WITH. A pair with no relationship is untested, not independent."""
+"""Look up pairs in CO_OCCURS_WITH. A pair that is not there is untested, not independent."""
 
 from itertools import product
 
@@ -20,12 +20,23 @@ def between(context: Context, first: Selection, second: Selection) -> pd.DataFra
     names = dict(
         context.db.sql(f"SELECT id, name FROM concepts WHERE concept {numbers}").fetchall()
     )
-    properties = list(schema.RELATIONSHIPS["CO_OCCURS_WITH"])
+    properties = list(schema.PAIR_PROPERTIES)
+    if context.loads and len(pairs) < len(first.ids) * len(second.ids):
+        pairs = _beyond_graph(context, numbers) | pairs
     rows = []
     for a, b in product(first.ids, second.ids):
-        pair = pairs.get((a, b), {"finding": "untested"})
+        pair = dict(pairs.get((a, b), {"finding": "untested"}))
         # The relationship runs from the lower id.
         for one, other in _SWAPPED if a > b else ():
             pair[one], pair[other] = pair.get(other), pair.get(one)
         rows.append([names[a], names[b], a, b, *map(pair.get, properties)])
     return to_frame(["first", "second", "first_id", "second_id", *properties], rows)
+
+
+def _beyond_graph(context: Context, numbers: str) -> dict[tuple[str, str], dict[str, object]]:
+    found = context.db.sql(
+        f"""SELECT s.id, o.id, pair FROM cooccurrence pair
+            JOIN concepts s ON s.concept = subject JOIN concepts o ON o.concept = object
+            WHERE subject {numbers} AND object {numbers}"""
+    ).fetchall()
+    return {ends: pair for a, b, pair in found for ends in ((a, b), (b, a))}

@@ -44,8 +44,14 @@ def discover(
 
 
 def check_years(context: Context, until: int | None) -> None:
+    if until is None:
+        return
+    if not context.literature:
+        raise QuestionError(
+            "The graph has no counts by year. Ask a workspace, which has the papers."
+        )
     total, dated = context.literature["predications"], context.literature["dated"]
-    if until is None or dated == total:
+    if dated == total:
         return
     if not dated:
         raise QuestionError(

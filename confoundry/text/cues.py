@@ -22,7 +22,7 @@ _AGO = "(years|year|months|month|yrs|decades) (ago|earlier|prior|previously)"
 
 # What follows is negated, along a list.
 NEGATES = f"""
-    no, without, w/o, (deny|denies|denied|denying), never, neither, nor, 
+    no, without, w/o, (deny|denies|denied|denying), never, neither, nor,
     (:|{_BE}|{_ARE}|) (also|otherwise|) (negative|neg) for,
     (absence|lack|free|resolution) of, none of, unremarkable for, ruled (him|her|) out (for|),
     {_BE} ruled out for, (not|{_NT}) (believe|think|feel) (that|) (the patient|he|she|this|there) (is|has),
@@ -30,7 +30,8 @@ NEGATES = f"""
     (not|{_NT}) (currently|yet|ever|been|) (have|had|having|has|show|shown|reveal|demonstrate|report
         |notice|noticed|note|experience|experienced|experiencing|develop|developed|take|taken|taking
         |use|used|using|on|receive|received|exhibit|endorse|describe|see|find|detect|identify|any
-        |complain of|complaining of|complained of|suffer from|associated with|accompanied by|known to have
+        |complain of|complaining of|complained of|suffer from|associated with|accompanied by
+        |known to have
         |consistent with|compatible with|suggestive of|treated with|started on),
     (no|denies|without) c/o, no longer (has|on|takes|taking|having),
     (denies|denied) (taking|being on)
@@ -108,7 +109,7 @@ ENDS_NEGATION = """
     (cannot|not|to|should|must) be (entirely|completely|) (excluded|ruled out), not (excluded|ruled out),
     (&|and) (a|an|some|mild|moderate|severe), (treated|started|continued|continues|remains) (with|on),
     (on|taking|takes), (response|relief|improvement|better) (to|from|with), (consistent|compatible) with,
-    for (his|her|the)
+    (for|with) (his|her|the)
 """
 ENDS_SUPPOSITION = """
     because, so, therefore, which, (secondary|due) to, (treated|started|continued) (with|on), on,
@@ -124,7 +125,7 @@ ENDS_RECOLLECTION = """
 """
 
 INERT = f"""
-    (no|without|w/o) (significant|interval|appreciable|further|) (change|changes|increase|decrease
+    (no|without|w/o) (significant|interval|appreciable|further|any|much|lasting|long term|) (change|changes|increase|decrease
         |improvement|relief|worsening|progression|difficulty|delay|doubt),
     not (only|necessarily|sure|certain|clear|improved|improving|changed|controlled|well|responding
         |relieved|tolerate|tolerated|helped|help|able|resolved), whether or not,

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +20,13 @@ Flags = NDArray[np.bool_]
 # Any other gap between two words, such as a space, a hyphen or a slash, makes no token.
 TEXT_END, PARAGRAPH, STOP, LINE, COLON, COMMA, OPEN, CLOSE, QUERY = MARKS = tuple("\0¶.↵:,[]?")
 _SPACE = " "
-_SHORTENED = re.compile(r"[^\W\d]|dr|mrs?|ms|st|vs|approx|hx|pt|etc|mg|tab|neg|abd", re.IGNORECASE)
-_TITLE = re.compile(r"Dr|Mrs?|Ms|St|vs")
+_BEFORE_A_DOT = {
+    "title": "Dr|Mrs?|Ms|St|vs",
+    "abbreviation": r"(?i:[^\W\d]|dr|mrs?|ms|st|approx|hx|pt|etc|mg|tab|neg|abd)",
+    "number": r"\w*\d",
+    "word": ".+",
+}
+_WORD = re.compile("|".join(f"({pattern})" for pattern in _BEFORE_A_DOT.values()))
 
 
 @dataclass(frozen=True)
@@ -98,28 +104,17 @@ def _cut(text: str) -> tuple[Indices, pa.Array]:
 
 
 def _marks(gaps: list[str], gap: Indices, spellings: list[str], word: Indices) -> Indices:
-    """Each gap's place in `MARKS`, or -1. A full stop and a line break depend on their neighbours."""
+    """Each gap's place in `MARKS`, or -1. A full stop or a line break depends on its neighbours."""
     numbers = {mark: number for number, mark in enumerate(MARKS)} | {_SPACE: -1}
-    readings = np.array(
-        [
-            [
-                numbers[_mark(text, capital, before)]
-                for capital in (False, True)
-                for before in range(3)
-            ]
-            for text in gaps
-        ]
-    )
+    cases = list(product((False, True), _BEFORE_A_DOT))
+    readings = np.array([[numbers[_mark(text, *case)] for case in cases] for text in gaps])
     capital = np.array([each[0].isupper() for each in spellings], np.int64)
-    shortened = np.array(
-        [2 if _TITLE.fullmatch(each) else bool(_SHORTENED.fullmatch(each)) for each in spellings],
-        np.int64,
-    )
-    return readings[gap, 3 * np.append(capital[word], 0) + np.append(0, shortened[word])]
+    sort = np.array([_WORD.fullmatch(each).lastindex - 1 for each in spellings], np.int64)  # type: ignore[union-attr,operator]
+    case = len(_BEFORE_A_DOT) * np.append(capital[word], 0) + np.append(0, sort[word])
+    return readings[gap, case]
 
 
-def _mark(gap: str, capital_follows: bool, shortened: int) -> str:
-    """`shortened` is 1 after an abbreviation, and 2 after one that never ends a sentence."""
+def _mark(gap: str, capital_follows: bool, before: str) -> str:
     if TEXT_END in gap:
         return TEXT_END
     if ":" in gap:
@@ -128,7 +123,8 @@ def _mark(gap: str, capital_follows: bool, shortened: int) -> str:
         return PARAGRAPH
     if gap.endswith("?"):
         return QUERY
-    continues = shortened == 2 or (not capital_follows and (shortened or gap == "."))
+    goes_on = before == "abbreviation" or (before == "number" and gap == ".")
+    continues = before == "title" or (goes_on and not capital_follows)
     if re.search("[;!?]", gap) or ("." in gap and not continues):
         return STOP
     if "," in gap:

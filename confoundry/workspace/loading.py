@@ -13,18 +13,26 @@ import duckdb
 from confoundry import sql, tables
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders import LOADERS
-from confoundry.loaders.load import Load
+from confoundry.loaders.load import Account, Load
 from confoundry.loaders.reading import database, download, files
 from confoundry.loaders.reading.files import File
 from confoundry.loaders.source import Source
+from confoundry.workspace.checksums import checksums
 from confoundry.workspace.store import Store, remove_others
+
+_LEAST_SHARE = 0.5
+_FEW_ROWS = 5
+_MOST_FILES_LISTED = 2_000
 
 
 def load_source(
     source: Source, previous: dict[str, Any] | None, store: Store, scratch: Path, *, force: bool
 ) -> dict[str, Any]:
     """The source's entry in the manifest: `previous` itself if nothing changed."""
-    found, fingerprint = _locate(source, store)
+    found, states = _locate(source, store)
+    # Which population a source belongs to does not change what is read from it.
+    settings = replace(source, population=None, root=Path())
+    fingerprint = files.fingerprint([], settings, states)
     if previous and previous["fingerprint"] == fingerprint and not force:
         return previous
     cache = store.folder / "parsed" / _file_name(source)
@@ -36,6 +44,8 @@ def load_source(
         load = Load(source, found, store.new_folder("loads"), work, cache, db)
         try:
             _run(load)
+            if previous and not force:
+                _check_size(load, previous)
         except SourceError as error:
             rejected = _export_rejected(load, store)
             raise SourceError(
@@ -49,26 +59,53 @@ def load_source(
         "load": load.folder.name,
         "fingerprint": fingerprint,
         "loaded": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-        "files": sorted({str(file.path) for file in found}),
+        "files": _listed(source, states),
         "account": asdict(load.account),
     }
 
 
-def _locate(source: Source, store: Store) -> tuple[list[File], str]:
-    """The source's files, and a text that changes when they or its settings do."""
-    # Which population a source belongs to does not change what is read from it.
-    settings = replace(source, population=None)
+def _locate(source: Source, store: Store) -> tuple[list[File], dict[str, str]]:
+    """The source's files, and by name a text for each that changes when its content does."""
     if source.server:
-        state = database.server_state(source.server)
-        return [File(Path(database.server_name(source.server)))], files.fingerprint(
-            [], settings, state
-        )
+        name = database.server_name(source.server)
+        return [File(Path(name))], {name: f"snapshot {database.server_state(source.server)}"}
     paths = source.path or map(str, download.fetch_all(source, store.folder / "downloads"))
     found = files.find([*paths, *source.join], source.root)
     # A database's newest rows may be in the log beside it.
-    logs = [File(Path(f"{file.path}{end}")) for file in found[:10] for end in ("-wal", ".wal")]
-    written = [log for log in logs if log.path.exists() and log.path.stat().st_size]
-    return found, files.fingerprint([*found, *written], settings)
+    logs = (Path(f"{file.path}{end}") for file in found[:10] for end in ("-wal", ".wal"))
+    on_disk = [
+        *(file.path for file in found),
+        *(p for p in logs if p.exists() and p.stat().st_size),
+    ]
+    try:
+        sums = checksums(on_disk, store.folder / "checksums" / f"{_file_name(source)}.json")
+    except OSError as error:
+        raise SourceError(
+            f"{one_line(error)}. Check the file's permissions, and the disk."
+        ) from None
+    return found, {
+        str(
+            path.relative_to(source.root) if path.is_relative_to(source.root) else path
+        ): f"sha256 {sha}"
+        for path, sha in sums.items()
+    }
+
+
+def _listed(source: Source, states: dict[str, str]) -> list[str]:
+    # Notes' file names may be patients'.
+    if len(states) > (1 if source.kind == "notes" else _MOST_FILES_LISTED):
+        return [f"{len(states):,} files (combined {files.fingerprint([], states)})"]
+    return [f"{name} ({state})" for name, state in states.items()]
+
+
+def _check_size(load: Load, previous: dict[str, Any]) -> None:
+    """A file that was cut at the end of a line looks sound, but for its size."""
+    before, now = Account(**previous["account"]).kept, load.account.kept
+    if now < _LEAST_SHARE * before and before - now > _FEW_ROWS:
+        raise SourceError(
+            f"{load.files[0]} gives {now:,} rows, where the last load gave {before:,}. If the "
+            "files are whole and that is intended, refresh with --force."
+        )
 
 
 def _run(load: Load) -> None:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from confoundry import sql
-from confoundry.graph.engine import Engine
+from confoundry.errors import GraphError
+from confoundry.graph.engine import TIMEOUT_SECONDS, Engine
 from confoundry.graph.neo4j.address import Address
+from confoundry.graph.schema import PAIRS
 from confoundry.workspace.store import Release, Store
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ class Reader:
         self.db.execute("SET parquet_metadata_cache = true")
         for view in _VIEWS:
             self.db.execute(f"CREATE VIEW {view} AS FROM {sql.scan(release.folder / view)}")
+        self.db.execute(f"CREATE VIEW {PAIRS.name} AS FROM {PAIRS.scan(release.folder)}")
 
     @cached_property
     def _embedded(self) -> Engine:
@@ -55,19 +58,35 @@ class Reader:
 
         return Neo4jEngine(self.address)
 
-    def run(self, query: str, parameters: Mapping[str, object]) -> pd.DataFrame:
+    def run(
+        self, query: str, parameters: Mapping[str, object], timeout: float = TIMEOUT_SECONDS
+    ) -> pd.DataFrame:
         """A server's answer counts only if it held this whole release before and after."""
         if server := self._server:
-            if server.marker().get("release") == self.release.name:
-                answer = server.run(query, parameters)
-                if server.marker().get("release") == self.release.name:
-                    return answer
+            if self._holds(server):
+                try:
+                    answer = server.run(query, parameters, timeout)
+                except GraphError:
+                    if self._holds(server):
+                        raise
+                else:
+                    if self._holds(server):
+                        return answer
             log.warning(
                 "Neo4j at %s does not hold this workspace's current release, so the embedded "
                 "engine is answering. `confoundry refresh` publishes it.",
                 server.address.uri,
             )
-        return self._embedded.run(query, parameters)
+        return self._embedded.run(query, parameters, timeout)
+
+    def _holds(self, server: "Neo4jEngine") -> bool:
+        try:
+            return server.marker().get("release") == self.release.name
+        except GraphError:
+            # A refresh stops the local server to swap its data.
+            if server.address.is_local:
+                return False
+            raise
 
     def close(self) -> None:
         for name in ("_embedded", "_server"):

@@ -1,43 +1,35 @@
 """Which Neo4j server a workspace uses, if any, and keeping it at the current release."""
 
-import os
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from confoundry import sql
-from confoundry.errors import ConfigError
+from confoundry.errors import ConfigError, GraphError
 from confoundry.graph.neo4j.address import Address
 from confoundry.graph.neo4j.local import LocalServer
 from confoundry.graph.schema import GraphTables
+from confoundry.queries import browser
 from confoundry.workspace.config import Config
 from confoundry.workspace.store import Store
 
+if TYPE_CHECKING:
+    from confoundry.graph.neo4j.server import Neo4jEngine
+
+# Past both of these, importing everything again is faster than sending the changes.
+LARGE_CHANGE_ROWS = 1_000_000
+LARGE_CHANGE_SHARE = 0.15
+
 
 def local(store: Store) -> LocalServer:
-    return LocalServer(store.folder / "neo4j")
+    return LocalServer(store.folder / "neo4j", browser.files)
 
 
 def address(config: Config, store: Store) -> Address | None:
     if config.uri:
-        username = os.environ.get("NEO4J_USERNAME", "neo4j")
-        return Address(config.uri, username, os.environ.get("NEO4J_PASSWORD"), config.database)
+        return Address.of(config.uri, None, None, config.database)
     return local(store).address()
-
-
-def synchronise(config: Config, store: Store, scratch: Path, *, force: bool = False) -> None:
-    if not (found := address(config, store)):
-        return
-    from confoundry.graph.neo4j import publish
-    from confoundry.graph.neo4j.server import Neo4jEngine
-
-    release = store.current()
-    with closing(Neo4jEngine(found)) as server, sql.connect(scratch / "spill") as db:
-        if not force:
-            publish.check_owner(server, store.identity)
-        held = None if force else store.release(server.marker().get("release"))
-        if held != release:
-            old = GraphTables(held.folder) if held else None
-            publish.publish(server, db, store.identity, GraphTables(release.folder), old)
 
 
 def start_local(config: Config, store: Store) -> None:
@@ -49,24 +41,89 @@ def start_local(config: Config, store: Store) -> None:
     server = local(store)
     store.current()
     with store.locked() as scratch:
-        if not server.has_data:
-            _create(server, store, scratch)
+        if not server.state.get("data"):
+            _reload(store, scratch)
         elif not server.address():
-            server.start()
+            server.open()
         synchronise(config, store, scratch)
 
 
-def _create(server: LocalServer, store: Store, scratch: Path) -> None:
+def stop_local(store: Store) -> None:
+    server = local(store)
+    server.stop()
+    if server.state.get("reopen"):
+        server.update(reopen=False)
+
+
+def synchronise(config: Config, store: Store, scratch: Path, *, take_over: bool = False) -> None:
+    if not config.uri and local(store).state.get("reopen"):
+        local(store).open()
+    if not (found := address(config, store)):
+        return
     from confoundry.graph.neo4j import publish
     from confoundry.graph.neo4j.server import Neo4jEngine
 
+    release = store.current().name
+    with closing(Neo4jEngine(found)) as server:
+        marker = server.marker()
+        if not take_over:
+            _check_owner(server, marker, store)
+        held = marker.get("release") if not take_over else None
+        if not (marker or server.has_concepts()):
+            held = ""
+        elif marker.get("plan") == publish.plan() and "from_release" in marker and not take_over:
+            # A publish was cut off. Finishing it leaves the server at a known release.
+            held = marker["to_release"]
+            _send(server, store, scratch, marker["from_release"], held, marker["done"])
+        if held == release or _send(server, store, scratch, held, release):
+            return
+    _reload(store, scratch)
+
+
+def _check_owner(server: "Neo4jEngine", marker: Mapping[str, Any], store: Store) -> None:
+    # A copy of a workspace has its identity, but not its later releases.
+    release = marker.get("release") or marker.get("to_release")
+    is_ours = marker.get("workspace") == store.identity and (not release or store.graph(release))
+    if not is_ours and (marker or server.has_concepts()):
+        raise GraphError(
+            f"Neo4j at {server.address.uri} holds a graph that this workspace did not publish. "
+            "Use another server, or replace that graph with `confoundry refresh --take-over`."
+        )
+
+
+def _send(
+    server: "Neo4jEngine",
+    store: Store,
+    scratch: Path,
+    held: str | None,
+    release: str,
+    done: int = 0,
+) -> bool:
+    """`held` is "" for an empty server and None for an unknown graph. False: better to reload."""
+    from confoundry.graph.neo4j import difference, publish
+
+    found, new = server.address, store.graph(release)
+    assert new
+    old = GraphTables(scratch / "nothing") if held == "" else store.graph(held)
+    name = "local" if found.is_local else f"{found.uri} {found.database}"
+    with sql.connect(scratch / "spill") as db:
+        steps = difference.steps(db, new, old or server)
+        large = max(LARGE_CHANGE_ROWS, LARGE_CHANGE_SHARE * sum(new.counts(db).values()))
+        is_under_way = "release" not in server.marker()
+        if found.is_local and not is_under_way and sum(step.size for step in steps) > large:
+            return False
+        store.pin(name, held, release)
+        marker = {"workspace": store.identity, "to_release": release, "done": done if old else 0}
+        publish.publish(server, db, steps, marker | {"from_release": held if old else None})
+    store.pin(name, release)
+    return True
+
+
+def _reload(store: Store, scratch: Path) -> None:
+    from confoundry.graph.neo4j.reload import reload
+
     release = store.current()
-    try:
-        with sql.connect(scratch / "spill") as db:
-            server.create(db, GraphTables(release.folder))
-        with closing(Neo4jEngine(server.start())) as engine:
-            publish.create_indexes(engine)
-            publish.mark(engine, store.identity, release.name)
-    except BaseException:
-        server.discard()
-        raise
+    store.pin("local", *store.pins().get("local", ()), release.name)
+    with sql.connect(scratch / "spill") as db:
+        reload(local(store), db, GraphTables(release.folder), store.identity)
+    store.pin("local", release.name)

@@ -86,6 +86,7 @@ def local_server(store: Store) -> pd.DataFrame:
     address = server.address()
     row = {
         "status": "running" if address else "stopped",
+        "browser": address and server.browser_url(),
         "uri": address and address.uri,
         "username": address and address.username,
         "password_file": address and str(server.password_file),

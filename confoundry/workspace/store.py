@@ -1,7 +1,6 @@
 """The `.confoundry` folder: loads and releases that never change, and which one is current."""
 
 import json
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -13,8 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from confoundry import tables
+from confoundry import durable, tables
 from confoundry.errors import WorkspaceError
+from confoundry.graph.schema import GraphTables
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,16 @@ class Store:
         return (self.folder / "identity").read_text()
 
     def current_name(self) -> str | None:
+        return self._names()[0]
+
+    def previous_name(self) -> str | None:
+        return self._names()[1]
+
+    def _names(self) -> list[str | None]:
         try:
-            return (self.folder / "current").read_text()
+            return json.loads((self.folder / "current").read_text())
         except FileNotFoundError:
-            return None
+            return [None, None]
 
     def release(self, name: str | None) -> Release | None:
         """A release that is still stored."""
@@ -88,7 +94,7 @@ class Store:
         try:
             if not (self.folder / "identity").exists():
                 (self.folder / ".gitignore").write_text("*\n")
-                _replace(self.folder / "identity", uuid.uuid4().hex)
+                durable.replace(self.folder / "identity", uuid.uuid4().hex)
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir()
             yield scratch
@@ -106,30 +112,46 @@ class Store:
         (release.folder / "manifest.json").write_text(json.dumps(release.manifest, indent=1))
         for folder in (release.folder, *release.loads.values()):
             for path in filter(Path.is_file, folder.rglob("*")):
-                _flush(path)
-        _replace(self.folder / "current", release.name)
+                durable.flush(path)
+        self.point_to(release)
+
+    def point_to(self, release: Release) -> None:
+        durable.replace(self.folder / "current", json.dumps([release.name, self.current_name()]))
+
+    def pins(self) -> dict[str, list[str]]:
+        """For each Neo4j server, the releases that it may hold."""
+        path = self.folder / "pins"
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def pin(self, server: str, *releases: str | None) -> None:
+        pins = self.pins() | {server: sorted(set(filter(None, releases)))}
+        durable.replace(self.folder / "pins", json.dumps(pins))
+
+    def graph(self, name: str | None) -> GraphTables | None:
+        """The graph of a release that is stored or pinned."""
+        for kind in ("releases", "published"):
+            if (folder := self.folder / kind / Path(name or "-").name).exists():
+                return GraphTables(folder)
+        return None
 
     def clean(self) -> None:
-        """Keep the current release, the one before it for its readers, and their loads."""
-        current = self.release(self.current_name())
-        previous = current and self.release(current.manifest["previous"])
-        kept = {path for r in (current, previous) if r for path in (r.folder, *r.loads.values())}
-        for kind in ("releases", "loads"):
-            remove_others(self.folder / kind, kept)
+        """Keep the current release, the previous one, and the graphs that servers still hold."""
+        releases = filter(None, map(self.release, self._names()))
+        kept = {path for release in releases for path in (release.folder, *release.loads.values())}
+        pinned = {
+            self.folder / "published" / name for each in self.pins().values() for name in each
+        }
+        for target in pinned:
+            if (folder := self.folder / "releases" / target.name).exists() and folder not in kept:
+                target.parent.mkdir(exist_ok=True)
+                folder.rename(target)
+            remove_others(target, {target / "concepts", target / "relationships"})
+        for kind in ("releases", "loads", "published"):
+            remove_others(self.folder / kind, kept | pinned)
 
 
 def remove_others(parent: Path, kept: set[Path]) -> None:
     for folder in set(parent.glob("*")) - kept:
+        if folder.is_file():
+            folder.unlink()
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _replace(path: Path, text: str) -> None:
-    draft = path.with_suffix(".draft")
-    draft.write_text(text)
-    _flush(draft)
-    draft.replace(path)
-
-
-def _flush(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())

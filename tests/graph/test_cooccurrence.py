@@ -1,6 +1,7 @@
 import pytest
 from scipy.stats import chi2_contingency
 
+from confoundry.graph.derive import cooccurrence
 from tests.workspaces import edges, omop, source
 
 
@@ -83,3 +84,11 @@ def test_counts_per_note_on_request(build):
         found = kg.cooccurrence("gout", "asthma").iloc[0]
         assert list(found[counts]) == (expected or [20, 20, 40, 50])
         assert (found["per"], found["share_first_earlier"]) == (per, None)
+
+
+def test_pairs_past_the_graphs_limit_can_still_be_looked_up(build, monkeypatch):
+    monkeypatch.setattr(cooccurrence, "MOST_IN_GRAPH", 2)
+    rows = table(anyone=range(200), half=range(100), even=range(0, 200, 2))
+    kg = build({"e.csv": rows}, e=source("events", "e.csv"))
+    assert set(edges(kg, "CO_OCCURS_WITH")) == {("anyone", "even"), ("anyone", "half")}
+    assert kg.cooccurrence("half", "even")["finding"][0] == "independent"

@@ -35,6 +35,10 @@ def test_every_node_and_relationship_is_the_same_on_both_engines(demo):
         "CREATE (:Concept {id: 'x'})",
         "MATCH (c:Concept) SET c.name = 'x'",
         "MATCH (c:Concept) DETACH DELETE c",
+        "MATCH (c:Concept) CALL (c) { DETACH DELETE c } IN TRANSACTIONS",
+        "CREATE INDEX extra FOR (c:Concept) ON (c.kind)",
+        "CREATE USER extra SET PASSWORD 'long enough'",
+        "CALL db.createLabel('Extra')",
         "COPY (MATCH (c:Concept) RETURN c.id) TO 'FOLDER/out.csv'",
         "/* RETURN */ EXPORT DATABASE 'FOLDER/out'",
         "PROFILE COPY (MATCH (c:Concept) RETURN c.id) TO 'FOLDER/out.csv'",
@@ -48,6 +52,15 @@ def test_cypher_cannot_write(demo, tmp_path, query):
         demo.cypher(query.replace("FOLDER", str(tmp_path)))
     assert demo.cypher(everything).equals(before)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_runaway_query_is_stopped(demo):
+    nodes = ", ".join(f"({name}:Concept)" for name in "abcdef")
+    with pytest.raises(GraphError, match="ran past 1 s"):
+        demo.cypher(
+            f"MATCH {nodes} WHERE a.name + b.name + c.name = d.id + e.id + f.id RETURN a", timeout=1
+        )
+    assert len(demo.cypher("MATCH (c:Concept) RETURN c LIMIT 1"))
 
 
 def test_a_mistaken_query_is_explained(demo):

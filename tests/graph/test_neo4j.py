@@ -1,29 +1,15 @@
 import socket
 import stat
+import subprocess
 from pathlib import Path
 
-import neo4j
 import psutil
 import pytest
 
 from confoundry.errors import GraphError
 from confoundry.graph.neo4j import java
-from tests.workspaces import source, write
-
-HEADER = "subject,predicate,object,count\n"
-TRIPLES = source("triples", "t.csv")
-
-
-def claims(kg):
-    found = kg.cypher(
-        "MATCH (s:Concept)-[r:TREATS]->(o:Concept) RETURN s.name, o.name, r.citations"
-    )
-    return set(found.itertuples(index=False, name=None))
-
-
-def as_user(spare_server, query):
-    with neo4j.GraphDatabase.driver(spare_server[0], auth=("neo4j", spare_server[1])) as driver:
-        return [tuple(record) for record in driver.execute_query(query).records]
+from tests.graph.servers import HEADER, TRIPLES, claims
+from tests.workspaces import write
 
 
 def test_the_local_server_is_private_and_follows_refreshes(needs_neo4j, spare_server, tmp_path):
@@ -52,42 +38,6 @@ def test_the_local_server_is_private_and_follows_refreshes(needs_neo4j, spare_se
         kg.stop_neo4j()
 
 
-def test_a_refresh_sends_changes_and_keeps_what_users_added(build, remote, spare_server):
-    kg = build({"t.csv": HEADER + "a,TREATS,b,1\na,TREATS,c,1\na,TREATS,e,1\n"}, remote, t=TRIPLES)
-    as_user(
-        spare_server,
-        """MATCH (a {name: 'a'})-[r]->({name: 'b'}), (e:Concept {name: 'e'})
-           SET a.seen = true, r.seen = true CREATE (:Note)-[:ABOUT]->(e)""",
-    )
-    (kg.folder / "t.csv").write_text(HEADER + "a,TREATS,b,5\na,TREATS,d,1\n")
-    kg.refresh()
-    assert claims(kg) == {("a", "b", 5), ("a", "d", 1)}
-    assert sorted(kg.cypher("MATCH (c:Concept) RETURN c.name AS n")["n"]) == ["a", "b", "d"]
-    assert as_user(spare_server, "MATCH (a)-[r]->({name: 'b'}) RETURN a.seen, r.seen") == [
-        (True, True)
-    ]
-    assert as_user(spare_server, "MATCH (n:Note)-->(e) DETACH DELETE n RETURN e.name") == [("e",)]
-
-
-def test_a_half_published_server_never_answers(build, remote, spare_server, caplog):
-    kg = build({"t.csv": HEADER + "a,TREATS,b,1\n"}, remote, t=TRIPLES)
-    as_user(
-        spare_server, "MATCH (m:ConfoundryRelease), ()-[r:TREATS]->() REMOVE m.release DELETE r"
-    )
-    assert claims(kg) == {("a", "b", 1)}
-    assert "embedded engine is answering" in caplog.text
-    caplog.clear()
-    kg.refresh()
-    assert claims(kg) == {("a", "b", 1)}
-
-
-def test_another_workspaces_graph_is_not_overwritten(build, remote, tmp_path):
-    first = build({"t.csv": HEADER + "a,TREATS,b,1\n"}, remote, t=TRIPLES)
-    with pytest.raises(GraphError, match="did not publish"):
-        write(tmp_path, {"t.csv": HEADER + "x,TREATS,y,1\n"}, remote, t=TRIPLES).refresh()
-    assert claims(first) == {("a", "b", 1)}
-
-
 def test_a_wrong_password_is_explained(build, remote, monkeypatch):
     monkeypatch.setenv("NEO4J_PASSWORD", "not-the-password")
     with pytest.raises(GraphError, match=r"refused the login.*NEO4J_PASSWORD"):
@@ -108,3 +58,35 @@ def test_missing_java_is_explained(monkeypatch, tmp_path):
     monkeypatch.delenv("JAVA_HOME", raising=False)
     with pytest.raises(GraphError, match="needs Java 17 or 21, and no Java was found"):
         java.find_java()
+
+
+def test_routing_tls_and_a_database_name(needs_neo4j, tmp_path, monkeypatch):
+    host = write(tmp_path / "host", {"t.csv": HEADER + "a,TREATS,b,1\n"}, t=TRIPLES)
+    host.refresh()
+    home = host.folder / ".confoundry" / "neo4j"
+    (home / "certificates" / "bolt").mkdir(parents=True)
+    key, certificate = (home / "certificates/bolt" / name for name in ("private.key", "public.crt"))
+    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
+    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    (home / "settings.conf").write_text(
+        "dbms.ssl.policy.bolt.enabled=true\nserver.bolt.tls_level=OPTIONAL\n"
+    )
+    try:
+        started = host.start_neo4j().iloc[0]
+        monkeypatch.setenv("NEO4J_PASSWORD", Path(started.password_file).read_text())
+
+        def refreshed(database):
+            graph = f'[graph]\nuri = "{started.uri.replace("bolt", "neo4j+s")}"\ndatabase = "{database}"'
+            kg = write(tmp_path / "user", {"t.csv": HEADER + "x,TREATS,y,1\n"}, graph, t=TRIPLES)
+            kg.refresh(take_over=True)
+            return kg
+
+        with pytest.raises(GraphError, match="cannot be reached"):
+            refreshed("neo4j")
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with pytest.raises(GraphError, match=r"Correct \[graph\] database"):
+            refreshed("other")
+        assert claims(refreshed("neo4j")) == {("x", "y", 1)}
+    finally:
+        host.stop_neo4j()

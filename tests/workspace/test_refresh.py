@@ -1,13 +1,12 @@
+import hashlib
 import json
-import signal
-import subprocess
-import sys
+import os
 
 import pytest
 
 from confoundry.errors import RefreshError, WorkspaceError
 from confoundry.workspace.store import Store
-from tests.workspaces import edges, source, write
+from tests.workspaces import command, edges, source, write
 
 
 def table(*objects):
@@ -51,17 +50,43 @@ def test_a_removed_source_goes_and_old_releases_are_cleaned(kg):
     assert len(list(kg.folder.glob(".confoundry/loads/*"))) == 2
 
 
-@pytest.mark.parametrize("stage", ["Reading", "Linking", "Building"])
-def test_a_killed_refresh_leaves_the_last_release_whole(kg, stage):
-    (kg.folder / "y.csv").write_text(table("z"))
-    line = [sys.executable, "-m", "confoundry", "refresh", "-w", kg.folder]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith(stage))
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
-    assert treated(kg) == ["x", "y"]
+def test_a_touched_file_is_not_read_again_and_a_disguised_edit_is(kg):
+    path = kg.folder / "x.csv"
+    path.write_text(table("x"))
+    assert list(kg.refresh()["status"]) == ["unchanged", "unchanged"]
+    stamp = path.stat().st_mtime_ns
+    path.write_text(table("w"))
+    os.utime(path, ns=(stamp, stamp))
+    assert list(kg.refresh()["status"]) == ["loaded", "unchanged"]
+
+
+def test_a_drastic_shrink_needs_force(build):
+    kg = build({"x.csv": table(*(f"c{n}" for n in range(20)))}, x=source("triples", "x.csv"))
+    (kg.folder / "x.csv").write_text(table("c0", "c1"))
+    with pytest.raises(RefreshError, match=r"gives 2 rows, where the last load gave 20.*--force"):
+        kg.refresh()
+    assert len(treated(kg)) == 20
+    kg.refresh(force=True)
+    assert treated(kg) == ["c0", "c1"]
+
+
+def test_rollback_restores_the_previous_release_and_history_tells_all(build_graph):
+    kg = build_graph({"x.csv": table("x")}, x=source("triples", "x.csv"))
+    with pytest.raises(WorkspaceError, match="no earlier release"):
+        kg.rollback()
+    (kg.folder / "x.csv").write_text(table("z"))
     kg.refresh()
-    assert treated(kg) == ["x", "z"]
+    assert command("rollback", cwd=kg.folder).returncode == 0
+    assert treated(kg) == ["x"]
+    (kg.folder / "x.csv").write_text("")
+    assert command("refresh", cwd=kg.folder).returncode == 1
+    history = kg.history()
+    assert list(history["status"]) == ["failed", "rolled back", "loaded", "loaded"]
+    listed = f"x.csv (sha256 {hashlib.sha256(table('z').encode()).hexdigest()})"
+    assert history["files"][2] == [listed]
+    printed = command("status", "--history", cwd=kg.folder).stdout
+    assert listed in printed
+    assert "is empty" in printed
 
 
 def test_a_second_refresh_at_once_is_refused(kg):

@@ -40,8 +40,16 @@ def write(db: sql.Database, folder: Path) -> None:
         SELECT DISTINCT source, term, concept FROM placed JOIN concepts USING (id)
         """
     )
-    sql.append(db, folder / "concepts", "FROM concepts ORDER BY concept")
     _write_names(db, folder)
+    sql.append(
+        db,
+        folder / "concepts",
+        f"""SELECT *, true AS managed FROM concepts LEFT JOIN (
+                SELECT concept, list(key ORDER BY rank, key) AS aliases,
+                       list(rank::BIGINT ORDER BY rank, key) AS alias_ranks
+                FROM {sql.scan(folder / "names")} GROUP BY concept
+            ) USING (concept) ORDER BY concept""",
+    )
 
 
 def _write_names(db: sql.Database, folder: Path) -> None:

@@ -9,23 +9,37 @@ import pyarrow as pa
 from confoundry import sql, tables
 from confoundry.analysis.signals import association
 from confoundry.graph.derive.claims import source_names
-from confoundry.graph.schema import GraphTables
+from confoundry.graph.schema import PAIRS, GraphTables
 
+# The embedded engine builds a relationship type in memory, at about 500 bytes a pair.
+MOST_IN_GRAPH = 4_000_000
 _SMALL = tables.SMALLEST_SHOWN_COUNT
 _NO_DATE = f"({-(2**31)})::INTEGER"
 
 
-def write(db: sql.Database, graph: GraphTables, sources: Sequence[str], per: str) -> None:
-    """A pair that the workspace's own patients cannot show comes from a published table."""
+def write(db: sql.Database, graph: GraphTables, sources: Sequence[str], per: str) -> int:
+    """Store every pair in `cooccurrence`, and return how many were too many for the graph."""
+    folder = graph.folder / PAIRS.name
     for pairs in _own_pairs(db, graph.folder, per):
-        _add(db, graph, sources, pairs, per)
-    own = ""
-    if "CO_OCCURS_WITH" in graph.present():
-        own = f"""ANTI JOIN (
-            SELECT s.concept AS subject, o.concept AS object
-            FROM {sql.scan(graph.relationships("CO_OCCURS_WITH"))} r
-            JOIN concepts s ON s.id = r.subject JOIN concepts o ON o.id = r.object
-        ) USING (subject, object)"""
+        _store(db, folder, sources, pairs, per)
+    for pairs in _published_pairs(db, graph.folder):
+        _store(db, folder, sources, pairs, "published")
+    rows = PAIRS.scan(graph.folder)
+    size = "greatest(joint_count, first_count::DOUBLE * second_count / total)::BIGINT"
+    smallest = sql.scalar(
+        db,
+        f"""SELECT coalesce(max(size) + 1, 0) FROM (
+                SELECT {size} AS size, sum(count(*)) OVER (ORDER BY size DESC) AS pairs FROM {rows}
+                GROUP BY size) WHERE pairs > {MOST_IN_GRAPH}""",
+    )
+    graph.add(db, "CO_OCCURS_WITH", f"FROM {rows} WHERE {size} >= {smallest}")
+    return sql.count(db, rows) - sql.count(db, graph.scan("CO_OCCURS_WITH"))
+
+
+def _published_pairs(db: sql.Database, folder: Path) -> Iterator[dict[str, np.ndarray]]:
+    """The pairs in published tables that the workspace's own patients cannot show."""
+    if not sql.count(db, "pair_counts"):
+        return
     # Counts for two codes of one concept cannot be added, so the largest stands.
     db.execute(
         f"""
@@ -38,13 +52,14 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str], per: str
                    if(s.concept < o.concept, second_count, first_count)::DOUBLE AS second
             FROM pair_counts p JOIN whole s ON s.source = p.source AND s.term = p.subject
             JOIN whole o ON o.source = p.source AND o.term = p.object WHERE s.concept <> o.concept
-        ) {own} ORDER BY subject, object, a DESC, total DESC, first, second, source_bits
+        ) ANTI JOIN {PAIRS.scan(folder)} USING (subject, object)
+        ORDER BY subject, object, a DESC, total DESC, first, second, source_bits
         """
     )
     for batch in sql.slices(db, "published"):
         pairs = {name: np.ma.filled(column, np.nan) for name, column in batch.items()}
         counts = (pairs.pop(name)[None] for name in ("a", "first", "second", "total"))
-        _add(db, graph, sources, pairs | association.stratified(*counts), "published")
+        yield pairs | association.stratified(*counts)
 
 
 def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, np.ndarray]]:
@@ -92,9 +107,9 @@ def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, n
         }
 
 
-def _add(
+def _store(
     db: sql.Database,
-    graph: GraphTables,
+    folder: Path,
     sources: Sequence[str],
     pairs: dict[str, np.ndarray],
     per: str,
@@ -110,15 +125,13 @@ def _add(
         *("joint_count", "first_count - joint_count", "second_count - joint_count"),
         "total - first_count - second_count + joint_count",
     )
-    graph.add(
-        db,
-        "CO_OCCURS_WITH",
-        f"""SELECT * REPLACE (({sql.literals(association.FINDINGS)})[finding + 1] AS finding),
-                   '{per}' AS per, {source_names("source_bits", sources)} AS sources,
-                   if({unordered}, NULL, earlier / joint_count) AS share_first_earlier,
-                   if({unordered}, NULL, later / joint_count) AS share_second_earlier
-            FROM measured WHERE ({_any_small(*cells)}) IS NOT TRUE""",
-    )
+    shown = f"""
+        SELECT * REPLACE (({sql.literals(association.FINDINGS)})[finding + 1] AS finding),
+               '{per}' AS per, {source_names("source_bits", sources)} AS sources,
+               if({unordered}, NULL, earlier / joint_count) AS share_first_earlier,
+               if({unordered}, NULL, later / joint_count) AS share_second_earlier
+        FROM measured WHERE ({_any_small(*cells)}) IS NOT TRUE"""
+    sql.append(db, folder, PAIRS.conform(shown))
 
 
 def _any_small(*counts: str) -> str:

@@ -54,15 +54,33 @@ def find(db: sql.Database, folder: Path, loads: Mapping[str, Path]) -> None:
                 db.register("batch", batch)
                 sql.append(db, draft / _FOUND.name, _FOUND.conform("FROM batch"))
             draft.rename(cached)
+        _report_ambiguous(db, list(loads)[source], _FOUND.scan(cached), dictionary)
         db.execute(f"INSERT INTO found {_found(source, _FOUND.scan(cached), dictionary)}")
+
+
+def _numbered(dictionary: str) -> str:
+    return f"(SELECT row_number() OVER (ORDER BY key) - 1 AS entry, * FROM {dictionary})"
 
 
 def _found(source: int, rows: str, dictionary: str) -> str:
     return f"""
-        SELECT {source}::TINYINT AS source, note, start, id, {_FLAGS} FROM {rows} JOIN (
-            SELECT entry, unnest(concepts).id AS id
-            FROM (SELECT row_number() OVER (ORDER BY key) - 1 AS entry, concepts FROM {dictionary})
-        ) USING (entry)"""
+        SELECT {source}::TINYINT AS source, note, start, id, {_FLAGS} FROM {rows}
+        JOIN (SELECT entry, unnest(concepts).id AS id FROM {_numbered(dictionary)}) USING (entry)"""
+
+
+def _report_ambiguous(db: sql.Database, source: str, rows: str, dictionary: str) -> None:
+    skipped = db.sql(
+        f"""SELECT key, count(*) AS uses FROM {rows} JOIN {_numbered(dictionary)} USING (entry)
+            WHERE concepts = [] GROUP BY key ORDER BY uses DESC, key"""
+    ).fetchall()
+    if skipped:
+        log.warning(
+            "%s: %s mentions of names with several meanings were skipped (%s). To settle one, list "
+            'it with its CUI in a source of kind "terms".',
+            source,
+            f"{sum(uses for _, uses in skipped):,}",
+            ", ".join(key for key, _ in skipped[:5]),
+        )
 
 
 def _extract(extractor: Extractor, load: Path) -> Iterator[pa.Table]:

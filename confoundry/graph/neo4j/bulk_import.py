@@ -3,15 +3,26 @@
 The importer also takes Parquet, but that needs jars that Neo4j's Maven artifact leaves out.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from confoundry import sql
 from confoundry.graph import schema
+from confoundry.graph.neo4j import java
 from confoundry.graph.schema import GraphTables
 
 _TYPES = {"VARCHAR": "string", "BIGINT": "long", "DOUBLE": "double", "BOOLEAN": "boolean"}
 _UNIT_SEPARATOR = 0x1F
+
+
+def prepare(folder: Path) -> None:
+    """Make a Neo4j home for the importer to fill."""
+    (folder / "conf").mkdir(parents=True)
+    (folder / "conf" / "neo4j.conf").touch()
+
+
+def run(folder: Path, arguments: Sequence[str]) -> None:
+    java.admin(folder, "database", "import", "full", *arguments, "--", "neo4j")
 
 
 def write_files(db: sql.Database, graph: GraphTables, folder: Path) -> list[str]:

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from confoundry.errors import GraphError, one_line
 log = logging.getLogger(__name__)
 
 NEO4J_VERSION = "5.26.30"
+# The last that was published to Maven Central.
+_BROWSER_VERSION = "5.24.0"
 _SUPPORTED = ("17", "21")
 _OPENED = ("java.nio", "java.io", "sun.nio.ch")
 
@@ -36,28 +40,63 @@ def find_java() -> str:
     )
 
 
-def command(main_class: str, *options: str) -> list[str]:
+def command(main_class: str, more_jars: Sequence[Path] = ()) -> list[str]:
     opens = (f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED)
     java = find_java()
-    return [java, "-cp", str(jars() / "*"), *opens, "-Dfile.encoding=UTF-8", *options, main_class]
+    classes = os.pathsep.join(map(str, [jars() / "*", *more_jars]))
+    return [java, "-cp", classes, *opens, "-Dfile.encoding=UTF-8", main_class]
+
+
+def admin(home: Path, *arguments: str) -> None:
+    """Run `neo4j-admin`."""
+    environment = {**os.environ, "NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}
+    done = subprocess.run(
+        [*command("org.neo4j.cli.AdminTool"), *arguments],
+        cwd=home,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        raise GraphError(
+            f"Neo4j's {arguments[1]} failed ({one_line(done.stderr or done.stdout[-400:])}). Check "
+            "the free disk space, then try again."
+        )
+
+
+def browser_with(home: Path, pages: Mapping[str, bytes]) -> Path:
+    """A copy of the Browser's jar that also serves `pages`."""
+    (published,) = _cached("org.neo4j.client:neo4j-browser", _BROWSER_VERSION).glob(
+        "neo4j-browser*"
+    )
+    path = shutil.copyfile(published, home / "browser.jar")
+    with zipfile.ZipFile(path, "a") as jar:
+        for name, content in pages.items():
+            jar.writestr(f"browser/{name}", content)
+    return path
 
 
 def jars() -> Path:
-    """The folder of Neo4j's jars, fetched the first time."""
+    return _cached("org.neo4j:neo4j", NEO4J_VERSION)
+
+
+def _cached(artifact: str, version: str) -> Path:
+    """The folder of a Maven artifact's jars, fetched the first time."""
     cache = platformdirs.user_cache_path("confoundry", ensure_exists=True)
-    folder = cache / f"neo4j-{NEO4J_VERSION}"
+    folder = cache / f"{artifact.partition(':')[2]}-{version}"
     with FileLock(cache / "neo4j.lock"):
         if not folder.exists():
-            _fetch(folder)
+            _fetch(f"{artifact}:{version}", folder)
     return folder
 
 
-def _fetch(folder: Path) -> None:
+def _fetch(coordinate: str, folder: Path) -> None:
     import jgo
 
-    log.info("Fetching Neo4j %s from Maven Central, once (about 150 MB)", NEO4J_VERSION)
+    log.info("Fetching %s from Maven Central, once", coordinate)
     try:
-        artifacts = jgo.resolve(f"org.neo4j:neo4j:{NEO4J_VERSION}")
+        artifacts = jgo.resolve(coordinate)
         with ThreadPoolExecutor(8) as pool:
             paths = list(pool.map(lambda artifact: artifact.resolve(), artifacts))
     except (OSError, RuntimeError, ValueError) as error:

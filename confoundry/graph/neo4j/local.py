@@ -2,78 +2,92 @@
 
 import json
 import logging
-import os
-import secrets
-import shutil
 import socket
 import subprocess
-import tempfile
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import psutil
 
-from confoundry import sql
-from confoundry.errors import GraphError, one_line
-from confoundry.graph.neo4j import bulk_import, java
+from confoundry import durable
+from confoundry.errors import GraphError
+from confoundry.graph.neo4j import java
 from confoundry.graph.neo4j.address import Address
-from confoundry.graph.schema import GraphTables
 
 log = logging.getLogger(__name__)
 
 _HOST = "127.0.0.1"
 _SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
-_PATIENCE_SECONDS = 180
+_PATIENCE_SECONDS = 600
 
 
 @dataclass(frozen=True)
 class LocalServer:
+    """`pages` gives the files to serve beside the Browser, from the address that they are at."""
+
     home: Path
+    pages: Callable[[str], Mapping[str, bytes]]
 
     @property
     def password_file(self) -> Path:
         return self.home / "password"
 
     @property
-    def has_data(self) -> bool:
-        return (self.home / "data").exists()
+    def state(self) -> dict[str, Any]:
+        """`data` names the folder in use. The server is `open` once users may connect to it."""
+        try:
+            return json.loads((self.home / "server.json").read_text())
+        except FileNotFoundError:
+            return {}
+
+    def update(self, **state: object) -> None:
+        durable.replace(self.home / "server.json", json.dumps(self.state | state))
 
     def address(self) -> Address | None:
-        """Where the server is, while it runs."""
-        state = self._state()
-        if not (state.get("ready") and self._process()):
-            return None
-        return Address(state["uri"], "neo4j", self.password_file.read_text().strip())
+        """Where the server is, while it is open."""
+        state = self.state
+        with suppress(psutil.Error):
+            # After a reboot, its id may belong to another process.
+            if state.get("open") and self._is_server(psutil.Process(state["pid"])):
+                return self._address(state["bolt"])
+        return None
 
-    def create(self, db: sql.Database, graph: GraphTables) -> None:
-        """Make the data folder, with a new password and the release in it."""
-        java.find_java()
-        self.home.mkdir(mode=0o700, exist_ok=True)
-        # Hex, since a password that starts with a dash would be read as an option.
-        password = secrets.token_hex(16)
-        self.password_file.touch(mode=0o600)
-        self.password_file.write_text(password)
-        with tempfile.TemporaryDirectory(dir=self.home) as name:
-            draft = Path(name)
-            (draft / "conf").mkdir()
-            (draft / "conf" / "neo4j.conf").touch()
-            # Read from a file, the password stays out of the process list.
-            _admin(draft, "dbms", "set-initial-password", f"@{self.password_file}")
-            log.info("Importing the graph into Neo4j")
-            files = bulk_import.write_files(db, graph, draft)
-            _admin(draft, "database", "import", "full", *files, "--", "neo4j")
-            (draft / "data").rename(self.home / "data")
+    def browser_url(self) -> str:
+        state = self.state
+        login = quote(f"bolt://neo4j@{_HOST}:{state['bolt']}", safe=":/@")
+        return f"http://{_HOST}:{state['http']}/browser/?dbms={login}"
 
-    def start(self) -> Address:
-        self.stop()
-        bolt = _free_port(7687)
-        self._configure(bolt, _free_port(7474))
-        options = [f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"]
-        command = [*java.command(_SERVER_CLASS), *options]
-        output = self.home / "logs" / "neo4j.log"
+    def start(self, data: str, *, private: bool = False) -> Address:
+        """Run on a data folder. A `private` server has other ports, so that no user writes to it."""
+        state = self.state
+        usual = (0, None) if private else (state.get("bolt", 7687), state.get("http", 7474))
+        # Another program may take a port while Neo4j is starting.
+        for bolt, http in (usual, (0, None if private else 0)):
+            self.stop()
+            bolt, http = _free_port(bolt), None if http is None else _free_port(http)
+            if pid := self._launch(data, bolt, http):
+                if not private:
+                    self.update(pid=pid, bolt=bolt, http=http)
+                return self._address(bolt)
+            if "already in use" not in self._log.read_text(errors="replace"):
+                break
+        raise GraphError(f"Neo4j did not start. The reason is in {self._log}.")
+
+    def _launch(self, data: str, bolt: int, http: int | None) -> int | None:
+        classes = (
+            [java.browser_with(self.home, self.pages(f"http://{_HOST}:{http}/browser"))]
+            if http
+            else []
+        )
+        self._configure(data, bolt, http)
+        options = [self._option, f"--config-dir={self.home / 'conf'}"]
+        command = [*java.command(_SERVER_CLASS, classes), *options]
+        output = self._log
         output.parent.mkdir(exist_ok=True)
         output.write_text("")
         log.info("Starting Neo4j")
@@ -81,38 +95,57 @@ class LocalServer:
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, start_new_session=True
             )
-        state = {"pid": process.pid, "uri": f"bolt://{_HOST}:{bolt}"}
-        self._save(state)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while "Started." not in output.read_text(errors="replace"):
             if process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
-                raise GraphError(f"Neo4j did not start. The reason is in {output}.")
-            time.sleep(0.1)
-        self._save({**state, "ready": True})
-        return Address(f"bolt://{_HOST}:{bolt}", "neo4j", self.password_file.read_text().strip())
+                return None
+            time.sleep(0.05)
+        return process.pid
+
+    def open(self) -> None:
+        self.start(self.state["data"])
+        self.update(open=True, reopen=False)
 
     def stop(self) -> None:
-        if process := self._process():
+        # Searching also finds a server that a killed command started.
+        for process in filter(self._is_server, psutil.process_iter()):
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
                 deadline = time.monotonic() + _PATIENCE_SECONDS
-                while self._process() and time.monotonic() < deadline:
-                    time.sleep(0.1)
+                while self._is_server(process) and time.monotonic() < deadline:
+                    time.sleep(0.05)
                 process.kill()
-        (self.home / "server.json").unlink(missing_ok=True)
+        if self.state.get("open"):
+            self.update(open=False)
 
-    def discard(self) -> None:
-        self.stop()
-        shutil.rmtree(self.home / "data", ignore_errors=True)
+    @property
+    def _log(self) -> Path:
+        return self.home / "logs" / "neo4j.log"
 
-    def _configure(self, bolt: int, http: int) -> None:
+    @property
+    def _option(self) -> str:
+        return f"--home-dir={self.home}"
+
+    def _is_server(self, process: psutil.Process) -> bool:
+        with suppress(psutil.Error):
+            return self._option in process.cmdline()
+        return False
+
+    def _address(self, bolt: int) -> Address:
+        password = self.password_file.read_text().strip()
+        return Address(f"bolt://{_HOST}:{bolt}", "neo4j", password, is_local=True)
+
+    def _configure(self, data: str, bolt: int, http: int | None) -> None:
+        pages = f"http://{_HOST}:{http}/browser"
         settings = {
+            "server.directories.data": data,
             "server.default_listen_address": _HOST,
             "server.bolt.listen_address": f"{_HOST}:{bolt}",
             "server.bolt.advertised_address": f"{_HOST}:{bolt}",
-            "server.http.listen_address": f"{_HOST}:{http}",
-            "server.http.advertised_address": f"{_HOST}:{http}",
+            "server.http.enabled": str(bool(http)).lower(),
+            "server.http.listen_address": f"{_HOST}:{http or 0}",
+            "server.http.advertised_address": f"{_HOST}:{http or 0}",
             "dbms.security.auth_enabled": "true",
             "dbms.usage_report.enabled": "false",
             "server.bolt.telemetry.enabled": "false",
@@ -120,45 +153,21 @@ class LocalServer:
             # Without this, LOAD CSV could read any of the user's files.
             "server.directories.import": "import",
             "db.tx_log.preallocate": "false",
+            # Otherwise every stop idles for ten seconds.
+            "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
+            "browser.remote_content_hostname_whitelist": _HOST,
+            "browser.post_connect_cmd": (
+                f"config autoComplete: false; style {pages}/confoundry.grass; "
+                f"play {pages}/confoundry.html"
+            ),
         }
-        (self.home / "conf").mkdir(exist_ok=True)
-        lines = (f"{key}={value}\n" for key, value in settings.items())
-        (self.home / "conf" / "neo4j.conf").write_text("".join(lines))
-
-    def _state(self) -> dict[str, Any]:
-        try:
-            return json.loads((self.home / "server.json").read_text())
-        except FileNotFoundError:
-            return {}
-
-    def _save(self, state: dict[str, Any]) -> None:
-        (self.home / "server.draft").write_text(json.dumps(state))
-        (self.home / "server.draft").replace(self.home / "server.json")
-
-    def _process(self) -> psutil.Process | None:
-        """The server's process. After a reboot its id may belong to another."""
-        with suppress(KeyError, psutil.Error):
-            process = psutil.Process(self._state()["pid"])
-            if f"--home-dir={self.home}" in process.cmdline():
-                return process
-        return None
-
-
-def _admin(home: Path, *arguments: str) -> None:
-    environment = {**os.environ, "NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}
-    done = subprocess.run(
-        [*java.command("org.neo4j.cli.AdminTool"), *arguments],
-        cwd=home,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if done.returncode:
-        raise GraphError(
-            f"Neo4j's {arguments[1]} failed ({one_line(done.stderr or done.stdout[-400:])}). Check "
-            "the free disk space, then start again."
-        )
+        own = self.home / "settings.conf"
+        lines = [f"{key}={value}\n" for key, value in settings.items()]
+        for folder in ("conf", "web"):
+            # Neo4j looks for the Browser on the class path only if `web` exists.
+            (self.home / folder).mkdir(exist_ok=True)
+        text = "".join(lines) + (own.read_text() if own.exists() else "")
+        (self.home / "conf" / "neo4j.conf").write_text(text)
 
 
 def _free_port(preferred: int) -> int:

@@ -1,120 +1,131 @@
-"""Bring a server's graph to a release over Bolt, sending only what differs from the one it has."""
+"""Apply a difference to a server over Bolt.
+
+The `ConfoundryRelease` marker has `release` only while the graph is whole. During a publish it has
+`from_release`, `to_release` and how many batches are `done`, so that another run can carry on.
+"""
 
 import logging
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
-from confoundry import sql, tables
-from confoundry.errors import GraphError
+from neo4j import ManagedTransaction
+
+from confoundry import sql
+from confoundry.errors import GraphError, ServerMemoryError
 from confoundry.graph import schema
+from confoundry.graph.neo4j import additions
+from confoundry.graph.neo4j.difference import Step
 from confoundry.graph.neo4j.server import Neo4jEngine
-from confoundry.graph.schema import GraphTables
+from confoundry.version import __version__
 
 log = logging.getLogger(__name__)
 
-_BATCH_ROWS = 10_000
-_KIND_LABELS = ":".join(kind.capitalize() for kind in tables.KINDS)
-_ENDS = "UNWIND $rows AS row MATCH (s:Concept {id: row.subject}) MATCH (o:Concept {id: row.object})"
+BATCH_ROWS = 10_000
+# Neo4j holds a transaction in its heap. Past this many changes, few servers would have room.
+ONE_TRANSACTION_ROWS = 200_000
+_REPORT_SECONDS = 10
 
-
-def check_owner(server: Neo4jEngine, workspace: str) -> None:
-    owner = server.marker().get("workspace")
-    occupied = len(server.run("MATCH (c:Concept) RETURN 1 LIMIT 1", {}))
-    if owner != workspace and (owner or occupied):
-        raise GraphError(
-            f"Neo4j at {server.address.uri} holds a graph that this workspace did not publish. "
-            "Use another server, or replace that graph with `confoundry refresh --force`."
-        )
+Batch = tuple[str, list[dict[str, Any]]]
 
 
 def create_indexes(server: Neo4jEngine) -> None:
-    server.write(
-        "CREATE CONSTRAINT concept_id IF NOT EXISTS FOR (c:Concept) REQUIRE c.id IS UNIQUE"
-    )
-    server.write("CREATE INDEX concept_name IF NOT EXISTS FOR (c:Concept) ON (c.name)")
+    for name, (kind, label, properties) in schema.INDEXES.items():
+        on = ", ".join(f"n.{each}" for each in properties)
+        start = f"{name} IF NOT EXISTS FOR (n:{label})"
+        server.write(
+            {
+                "unique": f"CREATE CONSTRAINT {start} REQUIRE {on} IS UNIQUE",
+                "range": f"CREATE INDEX {start} ON ({on})",
+                "words": f"CREATE FULLTEXT INDEX {start} ON EACH [{on}]",
+            }[kind]
+        )
     server.write("CALL db.awaitIndexes(3600)")
 
 
-def mark(server: Neo4jEngine, workspace: str, release: str | None) -> None:
-    server.write(
-        "MERGE (m:ConfoundryRelease) SET m.workspace = $workspace, m.release = $release",
-        workspace=workspace,
-        release=release,
-    )
+def mark(server: Neo4jEngine, marker: dict[str, Any]) -> None:
+    server.write("MERGE (m:ConfoundryRelease) SET m = $marker", marker=marker)
+
+
+def plan() -> str:
+    """Batches can be resumed only by a run that cuts them in the same places."""
+    return f"{__version__}/{BATCH_ROWS}"
 
 
 def publish(
-    server: Neo4jEngine, db: sql.Database, workspace: str, new: GraphTables, old: GraphTables | None
+    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: dict[str, Any]
 ) -> None:
-    """`old` is what the server holds now, if that is known."""
-    log.info("Publishing to %s", server.address.uri)
+    """`marker` has `workspace`, `from_release`, `to_release` and `done`."""
+    size = sum(step.size for step in steps)
+    log.info("Publishing %s changes to %s", f"{size:,}", server.address.uri)
     create_indexes(server)
-    mark(server, workspace, None)
-    if old is None:
-        # Every relationship of ours has `sources`, which tells it from one that a user drew.
-        server.write(
-            f"""MATCH (:Concept)-[r:{"|".join(schema.RELATIONSHIPS)}]->(:Concept)
-                WHERE r.sources IS NOT NULL
-                CALL (r) {{ DELETE r }} IN TRANSACTIONS OF {_BATCH_ROWS} ROWS"""
-        )
-    _upsert_concepts(server, db, new, old)
-    for name in schema.RELATIONSHIPS:
-        _update_relationships(server, db, name, new, old)
-    _remove_concepts(server, db, new)
-    mark(server, workspace, new.folder.name)
+    marker = marker | {"plan": plan()}
+    fits = size <= ONE_TRANSACTION_ROWS and not marker["done"]
+    if not (fits and _apply_at_once(server, db, steps, marker)):
+        _apply_in_batches(server, db, steps, marker)
+    additions.revive_relationships(server)
+    mark(server, {"workspace": marker["workspace"], "release": marker["to_release"]})
 
 
-def _send(server: Neo4jEngine, db: sql.Database, rows: str, statement: str) -> None:
-    for batch in db.sql(rows).to_arrow_reader(_BATCH_ROWS):
-        server.write(statement, rows=batch.to_pylist())
+def _batches(db: sql.Database, steps: Sequence[Step]) -> Iterator[Batch]:
+    for step in steps:
+        for rows in db.sql(step.rows).to_arrow_reader(BATCH_ROWS):
+            yield f"UNWIND $rows AS row {step.statement}", rows.to_pylist()
 
 
-def _upsert_concepts(
-    server: Neo4jEngine, db: sql.Database, new: GraphTables, old: GraphTables | None
+def _apply_at_once(
+    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: dict[str, Any]
+) -> bool:
+    """Return False, having changed nothing, if the server has too little memory."""
+    before = server.marker()
+
+    def work(transaction: ManagedTransaction) -> None:
+        done = 0
+        for statement, rows in _batches(db, steps):
+            transaction.run(statement, rows=rows).consume()
+            done += 1
+        # A reader can see part of a commit that is being applied, so the marker covers that moment.
+        if server.marker() not in (before, {k: v for k, v in marker.items() if v is not None}):
+            raise _overtaken(server)
+        mark(server, marker)
+        _advance(server, transaction, 0, done)
+
+    try:
+        server.transact(work)
+    except ServerMemoryError:
+        return False
+    return True
+
+
+def _apply_in_batches(
+    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: dict[str, Any]
 ) -> None:
-    columns = ", ".join(schema.CONCEPT)
-    changed = f"SELECT {columns} FROM {sql.scan(new.concepts)}"
-    if old:
-        changed += f" EXCEPT SELECT {columns} FROM {sql.scan(old.concepts)}"
-    for kind in tables.KINDS:
-        _send(
-            server,
-            db,
-            f"FROM ({changed}) WHERE kind = '{kind}'",
-            f"""UNWIND $rows AS row MERGE (c:Concept {{id: row.id}})
-                REMOVE c:{_KIND_LABELS} SET c += row, c:{kind.capitalize()}""",
-        )
+    def work(transaction: ManagedTransaction, done: int, batch: Batch) -> None:
+        _advance(server, transaction, done, done + 1)
+        transaction.run(batch[0], rows=batch[1]).consume()
+
+    mark(server, marker)
+    total, reported = sum(-(-step.size // BATCH_ROWS) for step in steps), time.monotonic()
+    for done, batch in islice(enumerate(_batches(db, steps)), marker["done"], None):
+        server.transact(work, done, batch)
+        if time.monotonic() > reported + _REPORT_SECONDS:
+            log.info("Published %s of %s batches", done + 1, total)
+            reported = time.monotonic()
 
 
-def _update_relationships(
-    server: Neo4jEngine, db: sql.Database, name: str, new: GraphTables, old: GraphTables | None
-) -> None:
-    now, before = (
-        sql.scan(graph.relationships(name)) if graph and name in graph.present() else None
-        for graph in (new, old)
+def _advance(server: Neo4jEngine, transaction: ManagedTransaction, done: int, to: int) -> None:
+    """Move the marker with the rows, so that no batch is lost or applied twice."""
+    # Writing first takes the lock, which a killed run's last transaction may still hold.
+    moved = transaction.run(
+        """MATCH (m:ConfoundryRelease) SET m.done = m.done + 0
+           WITH m WHERE m.done = $done SET m.done = $to RETURN m""",
+        done=done,
+        to=to,
     )
-    properties = ", ".join(f"r.{key} = row.{key}" for key in schema.RELATIONSHIPS[name])
-    existing = f"{_ENDS} MATCH (s)-[r:{name}]->(o) WHERE r.sources IS NOT NULL"
-    if before:
-        gone = f"{before} a ANTI JOIN {now} b USING (subject, object)" if now else before
-        _send(server, db, f"SELECT subject, object FROM {gone}", f"{existing} DELETE r")
-    if before and now:
-        changed = f"""FROM (SELECT * FROM {now} EXCEPT SELECT * FROM {before}) a
-                      SEMI JOIN {before} b USING (subject, object)"""
-        _send(server, db, changed, f"{existing} SET {properties}")
-    if now:
-        added = f"FROM {now} a"
-        if before:
-            added += f" ANTI JOIN {before} b USING (subject, object)"
-        _send(server, db, added, f"{_ENDS} CREATE (s)-[r:{name}]->(o) SET {properties}")
+    if not list(moved):
+        raise _overtaken(server)
 
 
-def _remove_concepts(server: Neo4jEngine, db: sql.Database, new: GraphTables) -> None:
-    """A concept that a user has linked something to stays, as a RetiredConcept."""
-    db.register("held", server.run("MATCH (c:Concept) RETURN c.id AS id", {}).astype("string"))
-    _send(
-        server,
-        db,
-        f"FROM held ANTI JOIN {sql.scan(new.concepts)} USING (id)",
-        f"""UNWIND $rows AS row MATCH (c:Concept {{id: row.id}})
-            REMOVE c:Concept:{_KIND_LABELS} SET c:RetiredConcept
-            WITH c WHERE NOT (c)--() DELETE c""",
-    )
+def _overtaken(server: Neo4jEngine) -> GraphError:
+    return GraphError(f"Something else is publishing to {server.address.uri}. Refresh again later.")

@@ -139,7 +139,10 @@ def require(files: Sequence[File], pattern: str, what: str) -> list[File]:
 def fingerprint(files: Sequence[File], *settings: object) -> str:
     """Changes when a file, a setting or Confoundry itself does."""
     stats = {path: path.stat() for path in {file.path for file in files}}
-    stamps = [(str(f), stats[f.path].st_size, stats[f.path].st_mtime_ns) for f in files]
+    stamps = [
+        (str(f), stats[f.path].st_size, stats[f.path].st_ctime_ns, stats[f.path].st_mtime_ns)
+        for f in files
+    ]
     return hashlib.sha256(repr((stamps, settings, __version__)).encode()).hexdigest()[:20]
 
 

@@ -1,0 +1,17 @@
+"""Writes that survive a kill or a power cut."""
+
+import os
+from pathlib import Path
+
+
+def replace(path: Path, text: str) -> None:
+    """Readers see the old text or the new, never part of one."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(text, encoding="utf-8")
+    flush(draft)
+    draft.replace(path)
+
+
+def flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,169 @@
+"""After any failure the old graph or the new one answers, and the next refresh mends the rest."""
+
+import gzip
+import resource
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import confoundry
+from confoundry.errors import GraphError
+from confoundry.graph.embedded import EmbeddedEngine
+from confoundry.graph.neo4j import publish
+from confoundry.workspace.store import Store
+from tests.graph.servers import TRIPLES, as_user, claims, login, rewrite
+from tests.workspaces import command, write
+
+# A refresh that kills itself, or the server, on the way into or out of the nth call of a function.
+FAILING = """
+import os, pkgutil, signal, sys
+import confoundry
+from confoundry.graph.neo4j import publish
+from confoundry.workspace import servers
+folder, place, nth, victim = sys.argv[1:]
+publish.BATCH_ROWS = 20
+publish.ONE_TRANSACTION_ROWS = int(os.environ["AT_ONCE"])
+servers.LARGE_CHANGE_ROWS = int(os.environ["LARGE"])
+owner, _, name = f"confoundry.{place}".rpartition(".")
+owner = pkgutil.resolve_name(owner)
+original, calls = getattr(owner, name), []
+def failing(*arguments, **options):
+    calls.append(1)
+    if len(calls) == int(nth):
+        os.kill(int(victim) or os.getpid(), signal.SIGKILL)
+    return original(*arguments, **options)
+setattr(owner, name, failing)
+confoundry.open(folder).refresh()
+"""
+
+
+@pytest.fixture(scope="module")
+def served(needs_neo4j, tmp_path_factory):
+    kg = write(tmp_path_factory.mktemp("failures"), {}, t=TRIPLES)
+    rewrite(kg, version(0))
+    kg.refresh()
+    try:
+        kg.start_neo4j()
+        as_user(login(kg), "MATCH (c {name: 'drug'}) CREATE (:Note)-[:ABOUT]->(c)")
+        yield kg
+    finally:
+        kg.stop_neo4j()
+
+
+def version(number):
+    return {("drug", f"condition {n}", number + 1) for n in range(30 * number, 30 * number + 60)}
+
+
+@pytest.fixture
+def change(served, caplog, monkeypatch):
+    """Rewrite the source, and give the old claims and the new. Afterwards, check the recovery."""
+    monkeypatch.setattr(publish, "BATCH_ROWS", 20)
+    old = claims(served)
+    new = version(next(iter(old))[2])
+    rewrite(served, new)
+    yield old, new
+    rewrite(served, new)
+    served.refresh()
+    served.start_neo4j()
+    server = login(served)
+    built = EmbeddedEngine(Store.of(served.folder).current().folder)
+    for query in (
+        "MATCH (c:Concept) RETURN c ORDER BY c.id",
+        "MATCH (s:Concept)-[r]->(o:Concept) RETURN o.id AS id, r ORDER BY id",
+    ):
+        with confoundry.connect(server[0], password=server[1]) as bare:
+            assert bare.cypher(query).equals(built.run(query, {}))
+    assert claims(served) == new
+    assert as_user(server, "MATCH (:Note)-->(c) RETURN c.name") == [("drug",)]
+
+
+def assert_whole(kg, change, caplog):
+    assert claims(kg) in change
+    caplog.clear()
+    if kg.neo4j_status()["status"][0] == "running":
+        uri, password = login(kg)
+        try:
+            with confoundry.connect(uri, password=password) as bare:
+                assert claims(bare) in change
+        except GraphError as error:
+            assert "under way" in str(error)
+
+
+def fail(kg, place, nth, *, victim=0, at_once=0, large=10**6):
+    line = [sys.executable, "-c", FAILING, kg.folder, place, str(nth), str(victim)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AT_ONCE", str(at_once))
+        patch.setenv("LARGE", str(large))
+        return subprocess.run(line, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    ("place", "nth", "options"),
+    [
+        ("loaders.load.Load.write", 2, {}),
+        ("graph.embedded.build", 1, {}),
+        ("workspace.store.Store.point_to", 1, {}),
+        ("workspace.servers.synchronise", 1, {}),
+        ("graph.neo4j.publish._advance", 1, {}),
+        ("graph.neo4j.publish._advance", 4, {}),
+        ("graph.neo4j.publish._advance", 9, {}),
+        ("graph.neo4j.publish.mark", 2, {}),
+        ("workspace.store.Store.pin", 2, {}),
+        ("graph.neo4j.publish.mark", 1, {"at_once": 1000}),
+        ("graph.neo4j.publish._advance", 1, {"at_once": 1000}),
+        ("graph.neo4j.additions.restore", 1, {"large": 0}),
+        ("graph.neo4j.local.LocalServer.open", 1, {"large": 0}),
+    ],
+)
+def test_a_killed_refresh(served, change, caplog, place, nth, options):
+    assert fail(served, place, nth, **options).returncode == -signal.SIGKILL
+    assert_whole(served, change, caplog)
+
+
+def test_a_cut_off_publish_resumes_where_it_was(served, change):
+    fail(served, "graph.neo4j.publish._advance", 4)
+    server = login(served)
+    assert as_user(server, "MATCH (m:ConfoundryRelease) RETURN m.done, m.release") == [(3, None)]
+    first_batches = "MATCH (c:Concept) RETURN count(c)"
+    assert as_user(server, first_batches) == [(81,)]
+
+
+def test_a_killed_server(served, change, caplog):
+    pid = confoundry.workspace.servers.local(Store.of(served.folder)).state["pid"]
+    assert "cannot be reached" in fail(served, "graph.neo4j.publish._advance", 5, victim=pid).stderr
+    assert_whole(served, change, caplog)
+
+
+@pytest.mark.parametrize("room", [100, 3_000, 100_000])
+def test_a_disk_with_no_room(served, change, room):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    line = [sys.executable, "-m", "confoundry", "refresh", "-w", served.folder]
+    done = subprocess.run(line, preexec_fn=limit, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "disk" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+    assert claims(served) == change[0]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_truncated_input(served, change, pack):
+    path = served.folder / "t.csv"
+    path.write_bytes(pack(path.read_bytes())[:150])
+    assert command("refresh", cwd=served.folder).returncode == 1
+    assert claims(served) == change[0]
+
+
+def test_readers_keep_working_through_a_refresh(served, change, caplog):
+    with ThreadPoolExecutor(1) as pool:
+        refreshing = pool.submit(fail, served, "workspace.store.Store.pin", 0)
+        answers = []
+        while not refreshing.done():
+            answers.append(frozenset(claims(served)))
+    assert refreshing.result().returncode == 0
+    assert {*answers, frozenset(claims(served))} == set(map(frozenset, change))
+    caplog.clear()
