@@ -1,4 +1,4 @@
-# Neo4j for a workspace. Set NEO4J_PASSWORD first: see docs/neo4j.md.
+# Neo4j, and a workspace that is refreshed into it. See docs/neo4j.md.
 services:
   neo4j:
     image: neo4j:5.26-community
@@ -17,6 +17,36 @@ services:
       test: ["CMD", "wget", "--quiet", "--output-document=-", "http://127.0.0.1:7474"]
       interval: 10s
       start_period: 2m
+
+  refresh:
+    profiles: [refresh]
+    build: .
+    restart: unless-stopped
+    init: true
+    user: "${CONFOUNDRY_USER:-1000:1000}"
+    # Sharing Neo4j's network makes localhost:7687 right both here and on the host.
+    network_mode: "service:neo4j"
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    environment:
+      NEO4J_PASSWORD: "${NEO4J_PASSWORD}"
+      REFRESH_SECONDS: "${REFRESH_SECONDS:-86400}"
+      HOME: /tmp
+      FAILED: /tmp/refresh-failed
+    volumes:
+      - "${CONFOUNDRY_WORKSPACE:-./workspace}:/workspace"
+    command:
+      - sh
+      - -c
+      - |
+        while true; do
+          if confoundry refresh; then rm -f "$$FAILED"; else touch "$$FAILED"; fi
+          sleep "$$REFRESH_SECONDS"
+        done
+    healthcheck:
+      test: ["CMD-SHELL", "test ! -e \"$$FAILED\""]
+      interval: 1m
 
 volumes:
   neo4j-data:

@@ -1,4 +1,4 @@
-"""Notes per second beside medspaCy with the same dictionary, and a million-term dictionary's memory.
+"""Notes per second beside medspaCy with the same dictionary, and memory with a million names.
 
 python -m benchmarks.notes FOLDER DATA_FOLDER PYTHON_WITH_MEDSPACY
 """

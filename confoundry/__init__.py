@@ -25,7 +25,7 @@ def open(folder: str | os.PathLike[str] = ".") -> "Workspace":
 def connect(
     uri: str, username: str | None = None, password: str | None = None, database: str | None = None
 ) -> "Connection":
-    """A published graph, with no workspace. The login defaults to NEO4J_USERNAME and NEO4J_PASSWORD."""
+    """A published graph. The login defaults to NEO4J_USERNAME and NEO4J_PASSWORD."""
     from confoundry.connection import Connection
     from confoundry.graph.neo4j.address import Address
 

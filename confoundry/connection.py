@@ -67,9 +67,11 @@ class Connection(Questions):
             db.execute(
                 """CREATE TEMP TABLE fetched (id VARCHAR PRIMARY KEY, name VARCHAR, kind VARCHAR,
                                               keys VARCHAR[], ranks INTEGER[]);
-                   CREATE TEMP VIEW concepts AS SELECT rowid AS concept, id, name, kind FROM fetched;
+                   CREATE TEMP VIEW concepts AS SELECT rowid AS concept, id, name, kind
+                       FROM fetched;
                    CREATE TEMP VIEW names AS
-                   SELECT unnest(keys) AS key, rowid AS concept, unnest(ranks) AS rank FROM fetched"""
+                   SELECT unnest(keys) AS key, rowid AS concept, unnest(ranks) AS rank
+                       FROM fetched"""
             )
             try:
                 yield Context(db, self._server, release, fetch_names=partial(self._fetch, db))

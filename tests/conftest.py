@@ -35,6 +35,7 @@ def needs_neo4j():
     try:
         java.find_java()
         java.jars()
+        java.browser_with({})
     except GraphError as error:
         lacking(str(error))
 

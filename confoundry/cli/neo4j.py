@@ -48,6 +48,6 @@ def browser_files(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> Non
     from confoundry.queries import browser
 
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in browser.files(".").items():
+    for name, content in browser.files().items():
         (folder / name).write_bytes(content)
     print(f"Drop {folder}'s .grass and .zip files on a Neo4j Browser window to use them.")

@@ -100,7 +100,8 @@ def _restore_zeros(load: Load, table: str) -> None:
     elif codes >= _MANY_CODES and doubtful and not (dotted or zeros):
         load.account.figures["ICD-9 codes that may have lost a leading zero"] = doubtful
         log.warning(
-            "%s: no ICD-9 code starts with 0. If the file was ever in a spreadsheet, up to %s codes "
+            "%s: no ICD-9 code starts with 0. If the file was ever in a spreadsheet, up to %s "
+            "codes "
             "are wrong: export it again.",
             load.files[0],
             f"{doubtful:,}",

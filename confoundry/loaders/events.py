@@ -63,7 +63,8 @@ def _resolve_concepts(load: Load) -> None:
             SELECT * REPLACE (coalesce({kind_of(f"coalesce(domain, {stated})")}, kind, {dosed})
                                   AS kind),
                    coalesce(usual_system || ':' || usual_code,
-                            if(regexp_matches(name, '[\\pL\\pN]'), '|' || lower(name), NULL)) AS term
+                            if(regexp_matches(name, '[\\pL\\pN]'), '|' || lower(name), NULL))
+                                AS term
             FROM coded"""
     )
 
@@ -77,7 +78,8 @@ def _doses() -> str:
 def _write_people(load: Load, header: Header, dates: dict[str, str]) -> None:
     details = [c for c in ("sex", "birth_year", *dates) if c in header.found]
     load.db.execute(
-        f"CREATE TEMP TABLE details AS SELECT DISTINCT {', '.join(['patient', *details])} FROM sound"
+        f"CREATE TEMP TABLE details AS SELECT DISTINCT {', '.join(['patient', *details])} FROM "
+        f"sound"
     )
     values = {
         "sex": """CASE WHEN lower(sex) IN ('f', 'female', 'woman', '8532') THEN 'F'
@@ -112,7 +114,8 @@ def _write_terms(load: Load) -> None:
                 SELECT term, min(usual_system) AS system, min(usual_code) AS code,
                        arg_min(name, (-uses, name)) AS name, min(kind) AS kind
                 FROM coded GROUP BY term)
-            JOIN (SELECT term, count(*) AS uses FROM {tables.EVENTS.scan(load.folder)} GROUP BY term)
+            JOIN (SELECT term, count(*) AS uses FROM {tables.EVENTS.scan(load.folder)}
+                GROUP BY term)
                 USING (term)""",
     )
     codes.write_hierarchy(load)

@@ -40,7 +40,7 @@ def substances(bare_name: str) -> str:
 
 
 def write_named_parts(load: Load) -> None:
-    """Write the rows of `named_parts` (term, name): ingredients known only from a product's name."""
+    """Write `named_parts` (term, name): ingredients known only from a product's name."""
     load.write(
         tables.TERMS,
         """SELECT DISTINCT 'named ' || name AS term, name, 'drug' AS kind, 0 AS uses

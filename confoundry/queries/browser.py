@@ -21,14 +21,13 @@ _COLOURS = {
 _CLAIM_COLOURS = {"TREATS": "#0072B2", "CAUSES": "#D55E00"}
 
 
-def files(address: str) -> dict[str, bytes]:
-    """The files, by name. `address` is where they are served."""
+def files() -> dict[str, bytes]:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as favourites:
         for name, query in queries().items():
-            favourites.writestr(f"Confoundry/{name}.cypher", query)
+            favourites.writestr(zipfile.ZipInfo(f"Confoundry/{name}.cypher"), query)
     return {
-        "confoundry.html": _guide(address).encode(),
+        "confoundry.html": _guide().encode(),
         "confoundry.grass": _style().encode(),
         "confoundry-favourites.zip": archive.getvalue(),
     }
@@ -58,7 +57,8 @@ def _named(role: str) -> str:
     """Cypher for the ids of what has this name: its own name if any has, else a synonym or code."""
     typed = f"toLower(trim({role}_name))"
     return f"""CALL ({role}_name) {{
-  MATCH (n:Concept) WHERE toLower(n.name) = {typed} OR toLower(n.id) = {typed} OR {typed} IN n.aliases
+  MATCH (n:Concept) WHERE toLower(n.name) = {typed} OR toLower(n.id) = {typed}
+      OR {typed} IN n.aliases
   WITH toLower(n.name) = {typed} AS exact, collect(n.id) AS {role}
   RETURN {role} ORDER BY exact DESC LIMIT 1
 }}"""
@@ -79,7 +79,7 @@ def _call(arms: list[str]) -> str:
     return "CALL (drug, outcome) {\n" + "\nUNION\n".join(arms) + "\n}"
 
 
-def _guide(address: str) -> str:
+def _guide() -> str:
     def block(name: str) -> str:
         return (
             '<pre class="pre-scrollable code runnable" style="max-height: 5.5em; overflow: hidden">'
@@ -96,7 +96,7 @@ the drug and causes the outcome. A <b>collider</b> is caused by both. Click an a
 Claims are read by machine, and some are wrong.</p>
 <p>No rows? The name may be spelt another way:</p>
 {block("search")}
-<p>For more, <a href="{html.escape(address)}/confoundry-favourites.zip" download>save the
+<p>For more, <a href="confoundry-favourites.zip" download>save the
 favourites</a> and drop that file on this window.</p>
 </article>"""
 

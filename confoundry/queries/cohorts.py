@@ -23,7 +23,8 @@ def with_descendants(db: sql.Database, numbers: Sequence[int]) -> list[int]:
 
 def first_dates(numbers: Sequence[int]) -> str:
     return f"""(SELECT person, min(date) AS date, arg_min(onset, (date, NOT onset)) AS onset
-                FROM first_events WHERE concept {among(numbers)} AND date NOTNULL GROUP BY person)"""
+                FROM first_events WHERE concept {among(numbers)} AND date NOTNULL
+                    GROUP BY person)"""
 
 
 def new_user_counts(db: sql.Database, ids: Sequence[str]) -> pd.DataFrame:
@@ -53,7 +54,8 @@ def build(
         SELECT row_number() OVER (ORDER BY person, exposed) - 1 AS position, person, exposed,
                time_zero, sex, population, inferred,
                -- MIMIC hides ages over 89 by making them 300.
-               if(year(time_zero) - birth_year BETWEEN 0 AND 120, year(time_zero) - birth_year, NULL)
+               if(year(time_zero) - birth_year BETWEEN 0 AND 120, year(time_zero) - birth_year,
+                   NULL)
                    AS age,
                least(time_zero + {risk_days}, last_day, leaves, outcome.date) - time_zero AS days,
                coalesce(outcome.date = time_zero + days::INTEGER AND outcome.onset, false) AS event

@@ -22,7 +22,8 @@ def estimate(
     drug, outcome = concepts.select(context, drug_name), concepts.select(context, outcome_name)
     if not sql.count(db, "people"):
         raise QuestionError(
-            'An estimate needs patient records. Add a source of kind "omop" or "events", then refresh.'
+            'An estimate needs patient records. Add a source of kind "omop" or "events", then '
+            "refresh."
         )
     comparator, why = _comparator(context, drug, comparator_name)
     drugs = [drug, comparator] if comparator else [drug]

@@ -25,7 +25,7 @@ class Matches(NamedTuple):
 
 
 class Phrases:
-    """The matcher runs over numbered words, so a match is always whole words and is cheap to hold."""
+    """The matcher runs over numbered words, so it is small and matches only whole words."""
 
     def __init__(self, keys: pa.Array) -> None:
         split = pc.split_pattern(keys, " ")

@@ -77,7 +77,8 @@ def test_routing_tls_and_a_database_name(needs_neo4j, tmp_path, monkeypatch):
         monkeypatch.setenv("NEO4J_PASSWORD", Path(started.password_file).read_text())
 
         def refreshed(database):
-            graph = f'[graph]\nuri = "{started.uri.replace("bolt", "neo4j+s")}"\ndatabase = "{database}"'
+            uri = started.uri.replace("bolt", "neo4j+s")
+            graph = f'[graph]\nuri = "{uri}"\ndatabase = "{database}"'
             kg = write(tmp_path / "user", {"t.csv": HEADER + "x,TREATS,y,1\n"}, graph, t=TRIPLES)
             kg.refresh(take_over=True)
             return kg

@@ -6,9 +6,12 @@ from tests.workspaces import source, steps
 
 PAIRS = source("cooccurrence", "c")
 COHD = {
-    "c/concept_counts_x.txt": "concept_id\tcount\tfrequency\n1\t100\t0.1\n2\t200\t0.2\n3\t20\t0.02\n",
-    "c/concept_pair_counts_x.txt": "concept_id1\tconcept_id2\tcount\tfrequency\n2\t1\t50\t0.05\n1\t3\t22\t0.022\n",
-    "c/concepts.txt": "\ufeffconcept_id\tconcept_name\tdomain_id\n1\tGout\tCondition\n2\tAspirin\tDrug\n",
+    "c/concept_counts_x.txt": "concept_id\tcount\tfrequency\n"
+    "1\t100\t0.1\n2\t200\t0.2\n3\t20\t0.02\n",
+    "c/concept_pair_counts_x.txt": "concept_id1\tconcept_id2\tcount\tfrequency\n"
+    "2\t1\t50\t0.05\n1\t3\t22\t0.022\n",
+    "c/concepts.txt": "\ufeffconcept_id\tconcept_name\tdomain_id\n"
+    "1\tGout\tCondition\n2\tAspirin\tDrug\n",
 }
 FINLAYSON = {
     "c/cofreqs_concepts_perPat_alld.txt": "2\t1\t50\n",

@@ -113,5 +113,6 @@ def test_what_cannot_be_estimated_is_refused_with_a_reason(build):
 
 def test_two_hospitals_patients_are_different_people(build):
     people = [([(drug, START)], [(3, "2005-06-01")], END) for drug in (1, 2)]
-    result = build(cdm(people), a=OMOP, b=OMOP).estimate("drug", "bleed", comparator="other")
+    kg = build(cdm(people), **{name: OMOP | {"population": name} for name in "ab"})
+    result = kg.estimate("drug", "bleed", comparator="other")
     assert (result.n_exposed, result.n_comparator) == (2, 2)

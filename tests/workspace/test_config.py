@@ -43,6 +43,6 @@ def test_every_example_that_init_writes_is_valid(tmp_path):
     confoundry.init(tmp_path)
     path = tmp_path / "confoundry.toml"
     path.write_text(re.sub(r'(?m)^# (\[|(\w+|".*") = )', r"\1", path.read_text()))
-    assert len(config.read(tmp_path).sources) == 6
+    assert len(config.read(tmp_path).sources) == 7
     with pytest.raises(ConfigError, match="already exists"):
         confoundry.init(tmp_path)

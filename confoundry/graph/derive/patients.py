@@ -14,7 +14,8 @@ def write(db: sql.Database, folder: Path) -> None:
         SELECT source, person, term, date FROM events JOIN identities USING (source, patient);
         -- Where a person's sources disagree, the value is unknown.
         CREATE TEMP TABLE persons AS
-        SELECT person, min(population) AS population, if(min(sex) = max(sex), min(sex), NULL) AS sex,
+        SELECT person, min(population) AS population, if(min(sex) = max(sex), min(sex), NULL)
+            AS sex,
                if(min(birth_year) = max(birth_year), min(birth_year), NULL) AS birth_year,
                min(death_date) AS death_date
         FROM people JOIN identities USING (source, patient) GROUP BY person;
@@ -102,7 +103,8 @@ def profile(db: sql.Database, folder: Path) -> dict[str, dict[str, Any]]:
             SELECT source, person, date FROM person_events
             UNION ALL SELECT source, person, date FROM affirmed WHERE date NOTNULL
         ), outside AS (
-            SELECT source, count(*) AS n FROM (FROM dated SEMI JOIN partly_observed USING (person)) e
+            SELECT source, count(*) AS n FROM (FROM dated SEMI JOIN partly_observed
+                USING (person)) e
             ANTI JOIN observed o ON o.person = e.person AND date BETWEEN first_day AND last_day
             GROUP BY ALL
         ), used AS (
@@ -118,7 +120,8 @@ def profile(db: sql.Database, folder: Path) -> dict[str, dict[str, Any]]:
         FROM populations p
         JOIN (SELECT source, count(*) AS people FROM identities GROUP BY ALL) USING (source)
         LEFT JOIN (SELECT source, min(first_day)::VARCHAR AS first_date,
-                          max(last_day)::VARCHAR AS last_date FROM spans GROUP BY ALL) USING (source)
+                          max(last_day)::VARCHAR AS last_date FROM spans GROUP BY ALL)
+                              USING (source)
         LEFT JOIN outside USING (source) LEFT JOIN used USING (source)
         """
     )

@@ -41,7 +41,8 @@ def retire_relationship(name: str) -> str:
 
 def revive_relationships(server: Neo4jEngine) -> None:
     server.write(
-        """MATCH (s)-[kept:RETIRED]->(o) MATCH (s)-[r]->(o) WHERE r.managed AND type(r) = kept.retired
+        """MATCH (s)-[kept:RETIRED]->(o) MATCH (s)-[r]->(o) WHERE r.managed
+            AND type(r) = kept.retired
            SET r += properties(kept) REMOVE r.retired DELETE kept"""
     )
 
@@ -92,7 +93,8 @@ def restore(server: Neo4jEngine, added: Additions) -> None:
         made = server.write(
             """UNWIND $rows AS row OPTIONAL MATCH (c:Concept {id: row.concept})
                CALL (row, c) {
-                   WITH * WHERE c IS NOT NULL SET c += row.added, c:$(row.added_labels) RETURN c AS n
+                   WITH * WHERE c IS NOT NULL SET c += row.added, c:$(row.added_labels) RETURN c
+                       AS n
                    UNION WITH * WHERE c IS NULL
                    CREATE (n) SET n = row.properties, n:$(row.labels) RETURN n
                }

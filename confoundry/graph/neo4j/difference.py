@@ -59,7 +59,8 @@ def steps(db: sql.Database, new: GraphTables, old: GraphTables | Neo4jEngine) ->
                 f"{_ENDS} CREATE (s)-[r:{name}]->(o) SET r = row.values", table, "'added'", packed
             ),
         ]
-    retire = f"MATCH (c:Concept {{id: row.id}}) REMOVE c:Concept:{_KIND_LABELS} {additions.RETIRE_CONCEPT}"
+    retire = f"""MATCH (c:Concept {{id: row.id}}) REMOVE c:Concept:{_KIND_LABELS}
+                 {additions.RETIRE_CONCEPT}"""
     found.append(step(retire, "changed_Concept", "'gone'", "id, change"))
     return [each for each in found if each.size]
 
@@ -83,7 +84,8 @@ def _compare(db: sql.Database, name: str, new: GraphTables, old: GraphTables | N
         CREATE OR REPLACE TEMP TABLE changes AS
         SELECT {keys}, CASE WHEN a.held ISNULL THEN 'added' WHEN b.digest ISNULL THEN 'gone'
                             ELSE 'changed' END AS change
-        FROM (SELECT *, true AS held FROM ({before})) a FULL JOIN ({digest} FROM {now}) b USING ({keys})
+        FROM (SELECT *, true AS held FROM ({before})) a FULL JOIN ({digest} FROM {now}) b
+            USING ({keys})
         WHERE a.digest = b.digest IS NOT TRUE;
         CREATE OR REPLACE TEMP TABLE changed_{name} AS FROM changes LEFT JOIN {now} USING ({keys})
         """

@@ -1,5 +1,6 @@
 """The user's Java, and Neo4j's own jars to run on it."""
 
+import hashlib
 import logging
 import os
 import re
@@ -65,15 +66,17 @@ def admin(home: Path, *arguments: str) -> None:
         )
 
 
-def browser_with(home: Path, pages: Mapping[str, bytes]) -> Path:
+def browser_with(pages: Mapping[str, bytes]) -> Path:
     """A copy of the Browser's jar that also serves `pages`."""
-    (published,) = _cached("org.neo4j.client:neo4j-browser", _BROWSER_VERSION).glob(
-        "neo4j-browser*"
-    )
-    path = shutil.copyfile(published, home / "browser.jar")
-    with zipfile.ZipFile(path, "a") as jar:
-        for name, content in pages.items():
-            jar.writestr(f"browser/{name}", content)
+    folder = _cached("org.neo4j.client:neo4j-browser", _BROWSER_VERSION)
+    path = folder / f"with-{hashlib.sha256(repr(pages).encode()).hexdigest()[:12]}.jar"
+    with FileLock(folder / "lock"):
+        if not path.exists():
+            draft = shutil.copyfile(next(folder.glob("neo4j-browser*")), folder / "draft")
+            with zipfile.ZipFile(draft, "a") as jar:
+                for name, content in pages.items():
+                    jar.writestr(f"browser/{name}", content)
+            draft.replace(path)
     return path
 
 

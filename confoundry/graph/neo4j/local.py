@@ -28,10 +28,10 @@ _PATIENCE_SECONDS = 600
 
 @dataclass(frozen=True)
 class LocalServer:
-    """`pages` gives the files to serve beside the Browser, from the address that they are at."""
+    """`pages` gives the files to serve beside the Browser."""
 
     home: Path
-    pages: Callable[[str], Mapping[str, bytes]]
+    pages: Callable[[], Mapping[str, bytes]]
 
     @property
     def password_file(self) -> Path:
@@ -63,7 +63,7 @@ class LocalServer:
         return f"http://{_HOST}:{state['http']}/browser/?dbms={login}"
 
     def start(self, data: str, *, private: bool = False) -> Address:
-        """Run on a data folder. A `private` server has other ports, so that no user writes to it."""
+        """Run on a data folder. A `private` server has other ports, so that no user finds it."""
         state = self.state
         usual = (0, None) if private else (state.get("bolt", 7687), state.get("http", 7474))
         # Another program may take a port while Neo4j is starting.
@@ -79,11 +79,7 @@ class LocalServer:
         raise GraphError(f"Neo4j did not start. The reason is in {self._log}.")
 
     def _launch(self, data: str, bolt: int, http: int | None) -> int | None:
-        classes = (
-            [java.browser_with(self.home, self.pages(f"http://{_HOST}:{http}/browser"))]
-            if http
-            else []
-        )
+        classes = [java.browser_with(self.pages())] if http else []
         self._configure(data, bolt, http)
         options = [self._option, f"--config-dir={self.home / 'conf'}"]
         command = [*java.command(_SERVER_CLASS, classes), *options]

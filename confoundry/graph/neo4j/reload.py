@@ -86,7 +86,8 @@ def _verify(engine: Neo4jEngine, expected: dict[str, int]) -> None:
     for (name, count), row in zip(expected.items(), found, strict=True):
         if row["n"] != count:
             raise GraphError(
-                f"Neo4j imported {row['n']:,} of {count:,} {name} rows, so that import is not used. "
+                f"Neo4j imported {row['n']:,} of {count:,} {name} rows, so that import is not "
+                f"used. "
                 "Check the free disk space, then try again."
             )
 

@@ -13,7 +13,7 @@ NO_PERSON = {"the person is not in PERSON": f"coalesce({PATIENT} NOT IN (FROM pa
 
 
 def find(load: Load, table: str) -> list[File]:
-    """A table in a database, its file, its numbered pieces, or the files in a folder of its name."""
+    """A table in a database, its file, its numbered pieces, or a folder of its name."""
     if in_database := files.named(load.files, rf".*\.{table}\.table"):
         if len(in_database) > 1:
             raise SourceError(

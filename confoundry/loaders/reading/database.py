@@ -45,12 +45,16 @@ class DatabaseTable(File):
         log.info("Reading %s", self)
         is_sqlite = isinstance(self.cursor, sqlite3.Cursor)
         texts = map(_sqlite_text if is_sqlite else _text, columns)
-        self.cursor.execute(f"SELECT {', '.join(texts)} FROM {self.quoted}")
+        query = f"SELECT {', '.join(texts)} FROM {self.quoted}"
+        if isinstance(self.cursor, duckdb.DuckDBPyConnection):
+            yield from (
+                each.columns for each in self.cursor.sql(query).to_arrow_reader(_BATCH_ROWS)
+            )
+            return
+        self.cursor.execute(query)
         if is_sqlite:
             while rows := self.cursor.fetchmany(_BATCH_ROWS):
                 yield [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-        elif isinstance(self.cursor, duckdb.DuckDBPyConnection):
-            yield from (batch.columns for batch in self.cursor.to_arrow_reader(_BATCH_ROWS))
         else:
             yield from (batch.columns for batch in self.cursor.fetch_record_batch())
 
