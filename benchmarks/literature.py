@@ -24,13 +24,17 @@ def time_evidence(folder: Path) -> None:
                     RETURN s.id AS subject, o.id AS object LIMIT 20"""
             )
             times = []
-            for subject, object in claims.itertuples(index=False):
+            # In the second round, the pages that a claim needs are in memory.
+            for subject, object in 2 * list(claims.itertuples(index=False)):
                 start = time.perf_counter()
                 assert len(kg.evidence(subject, object))
                 times.append(1000 * (time.perf_counter() - start))
             if times:
-                median = statistics.median(times)
-                report(f"evidence, {label}", f"median {median:.0f} ms", "200 ms", median < 200)
+                first, warm = (
+                    statistics.median(times[at:][: len(claims)]) for at in (0, len(claims))
+                )
+                measured = f"median {warm:.0f} ms ({first:.0f} ms the first time)"
+                report(f"evidence, {label}", measured, "200 ms", max(first, warm) < 200)
 
 
 def main() -> None:

@@ -67,8 +67,8 @@ class Connection(Questions):
             db.execute(
                 """CREATE TEMP TABLE fetched (id VARCHAR PRIMARY KEY, name VARCHAR, kind VARCHAR,
                                               keys VARCHAR[], ranks INTEGER[]);
-                   CREATE TEMP VIEW concepts AS SELECT rowid AS concept, id, name, kind
-                       FROM fetched;
+                   CREATE TEMP VIEW concepts AS
+                   SELECT rowid AS concept, id, name, kind, keys AS aliases FROM fetched;
                    CREATE TEMP VIEW names AS
                    SELECT unnest(keys) AS key, rowid AS concept, unnest(ranks) AS rank
                        FROM fetched"""

@@ -62,6 +62,7 @@ def next_part(folder: Path) -> Path:
     return folder / f"{len(parts(folder)):05}.parquet"
 
 
-def append(db: Database, folder: Path, query: str) -> int:
+def append(db: Database, folder: Path, query: str, *, for_look_up: bool = False) -> int:
     """Store a query's rows as one more part of `folder`, and return how many there were."""
-    return scalar(db, f"COPY ({query}) TO {literal(next_part(folder))} (FORMAT parquet)")
+    blocks = ", ROW_GROUP_SIZE 4096" if for_look_up else ""
+    return scalar(db, f"COPY ({query}) TO {literal(next_part(folder))} (FORMAT parquet{blocks})")

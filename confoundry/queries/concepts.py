@@ -101,7 +101,8 @@ def synonyms_of(
     numbers = among(number for each in selections for number in each.numbers)
     found = context.db.execute(
         f"""SELECT name FROM unnest($names::VARCHAR[]) candidates(name)
-            WHERE {names.name_key("name")} IN (SELECT key FROM names WHERE concept {numbers})""",
+            WHERE {names.name_key("name")} IN (
+                SELECT unnest(aliases) FROM concepts WHERE concept {numbers})""",
         {"names": list(candidates)},
     )
     return {name for (name,) in found.fetchall()}

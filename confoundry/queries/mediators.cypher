@@ -1,8 +1,10 @@
 // What the drug causes and what in turn causes the outcome.
 // $drug and $outcome are lists of concept ids.
 MATCH (d:Concept)-[a:CAUSES]->(c:Concept)-[b:CAUSES]->(o:Concept)
-WHERE d.id IN $drug AND o.id IN $outcome AND a.managed AND b.managed
-  AND NOT c.generic AND NOT c.id IN $drug AND NOT c.id IN $outcome
+WHERE d.id IN $drug AND o.id IN $outcome
+// Among the first conditions, these would make Ladybug scan every relationship.
+WITH d, a, c, b, o
+WHERE a.managed AND b.managed AND NOT c.generic AND NOT c.id IN $drug AND NOT c.id IN $outcome
 RETURN c.id AS id, c.name AS name,
        [d.id, 'CAUSES', c.id] AS drug_claim, a.citations AS drug_citations,
        [c.id, 'CAUSES', o.id] AS outcome_claim, b.citations AS outcome_citations

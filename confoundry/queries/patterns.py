@@ -18,6 +18,9 @@ from confoundry.queries.context import Context, among
 log = logging.getLogger(__name__)
 
 _ARMS = ("drug", "outcome")
+_COLUMNS = {"id": "str", "name": "str"} | dict.fromkeys(
+    ("score", "drug_citations", "outcome_citations"), "int64"
+)
 # One citation on each arm is as likely to be two reading errors.
 _WEAKEST_SCORE = 2
 
@@ -29,18 +32,21 @@ def discover(
         raise QuestionError(f"{drug.name!r} is both the drug and the outcome. Name two things.")
     check_years(context, until)
     paths = context.match(pattern, drug=drug.ids, outcome=outcome.ids)
-    found = paths.drop_duplicates("id").set_index("id")
+    ids, names = paths["id"].tolist(), paths["name"].tolist()
     # The graph's counts are for single claims over all years.
-    if len(paths) and (until is not None or len(paths) > len(found)):
-        for arm in _ARMS:
-            counts = _recount(context, paths, arm, until)
-            found[f"{arm}_citations"] = counts.reindex(found.index, fill_value=0)
-    found["score"] = found["drug_citations"] * found["outcome_citations"]
-    synonyms = concepts.synonyms_of(context, (drug, outcome), found["name"])
-    found = found[(found["score"] >= _WEAKEST_SCORE) & ~found["name"].isin(synonyms)].reset_index()
-    found = found.sort_values(["score", "id"], ascending=[False, True], ignore_index=True)
-    counted = dict.fromkeys(("score", "drug_citations", "outcome_citations"), "int64")
-    return found[["id", "name", *counted]].astype({"id": "str", "name": "str", **counted})
+    if ids and (until is not None or len(set(ids)) < len(ids)):
+        arms = [_recount(context, paths, arm, until) for arm in _ARMS]
+    else:
+        arms = [dict(zip(ids, paths[f"{arm}_citations"].tolist(), strict=True)) for arm in _ARMS]
+    synonyms = concepts.synonyms_of(context, (drug, outcome), names) if names else set()
+    rows = []
+    for identifier, name in dict(zip(ids, names, strict=True)).items():
+        first, second = (arm.get(identifier, 0) for arm in arms)
+        if first * second >= _WEAKEST_SCORE and name not in synonyms:
+            rows.append((identifier, name, first * second, first, second))
+    rows.sort(key=lambda row: (-row[2], row[0]))
+    found = pd.DataFrame(rows, columns=list(_COLUMNS))
+    return found if rows else found.astype(_COLUMNS)
 
 
 def check_years(context: Context, until: int | None) -> None:
@@ -63,7 +69,7 @@ def check_years(context: Context, until: int | None) -> None:
     )
 
 
-def _recount(context: Context, paths: pd.DataFrame, arm: str, until: int | None) -> pd.Series:
+def _recount(context: Context, paths: pd.DataFrame, arm: str, until: int | None) -> dict[str, int]:
     """Each concept's citations on one arm, from the evidence rows."""
     db = context.db
     claims = pd.DataFrame(list(paths[f"{arm}_claim"]), columns=["subject", "predicate", "object"])
@@ -79,4 +85,4 @@ def _recount(context: Context, paths: pd.DataFrame, arm: str, until: int | None)
                 AND object {among(set(claims["object"]))}
                 AND {"true" if until is None else f"year <= {int(until)}"})
                JOIN claims USING (predicate, subject, object)"""
-    return db.sql(support(rows, "id")).df().set_index("id")["citations"]
+    return dict(db.sql(f"SELECT id, citations FROM ({support(rows, 'id')})").fetchall())

@@ -68,7 +68,7 @@ def rollback(config: Config, store: Store) -> str:
     with store.locked() as scratch:
         if not (previous := store.release(store.previous_name())):
             raise WorkspaceError(
-                f"{store.folder.parent} has no earlier release. Restore the sources' files, and refresh."
+                f"{store.folder.parent} has no earlier release. Restore the files, and refresh."
             )
         store.point_to(previous)
         history.record(store, [{"status": "rolled back"}])
@@ -158,6 +158,6 @@ def _publish(config: Config, store: Store, scratch: Path, *, take_over: bool) ->
         servers.synchronise(config, store, scratch, take_over=take_over)
     except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
         raise GraphError(
-            f"The release could not be sent to Neo4j ({one_line(error)}). Free some disk space, and "
-            "refresh again."
+            f"The release could not be sent to Neo4j ({one_line(error)}). Free some disk space, "
+            "and refresh again."
         ) from None

@@ -12,7 +12,8 @@ TRIPLES = source("triples", "t.csv")
 
 def claims(kg):
     found = kg.cypher(
-        "MATCH (s:Concept)-[r:TREATS]->(o:Concept) WHERE r.managed RETURN s.name, o.name, r.citations"
+        "MATCH (s:Concept)-[r:TREATS]->(o:Concept) WHERE r.managed "
+        "RETURN s.name, o.name, r.citations"
     )
     return set(found.itertuples(index=False, name=None))
 

@@ -49,6 +49,7 @@ def write(db: sql.Database, folder: Path) -> None:
                        list(rank::BIGINT ORDER BY rank, key) AS alias_ranks
                 FROM {sql.scan(folder / "names")} GROUP BY concept
             ) USING (concept) ORDER BY concept""",
+        for_look_up=True,
     )
 
 
@@ -82,6 +83,7 @@ def _write_names(db: sql.Database, folder: Path) -> None:
         SELECT key, concept, min(rank) AS rank FROM handles JOIN concepts USING (id)
         WHERE key <> '' GROUP BY ALL ORDER BY key
         """,
+        for_look_up=True,
     )
 
 

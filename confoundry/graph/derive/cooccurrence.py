@@ -74,8 +74,8 @@ def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, n
     db.execute(
         f"""CREATE TEMP TABLE frequent AS
             SELECT concept, (row_number() OVER (ORDER BY concept) - 1)::INTEGER AS position
-            FROM {rows} GROUP BY concept HAVING count({"DISTINCT" * (per == "note")} person) >=
-                {_SMALL}"""
+            FROM {rows} GROUP BY concept
+            HAVING count({"DISTINCT" * (per == "note")} person) >= {_SMALL}"""
     )
     concepts = db.sql("SELECT concept FROM frequent ORDER BY concept").fetchnumpy()["concept"]
     if len(concepts) < 2:

@@ -45,7 +45,7 @@ def _check(db: sql.Database) -> None:
             SELECT a.source AS one, b.source AS other, count(*) AS alike,
                    count(*) FILTER (a.patient = b.patient) AS same
             FROM ids a JOIN ids b ON a.loose = b.loose AND a.source < b.source
-            WHERE NOT a.patient ^@ 'note ' GROUP BY ALL)
+            GROUP BY ALL)
         SELECT a.name, b.name, a.population = b.population, a.stated NOTNULL AND b.stated NOTNULL,
                coalesce(alike, 0), coalesce(same, 0)
         FROM populations a JOIN populations b ON a.source < b.source

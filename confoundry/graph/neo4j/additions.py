@@ -88,7 +88,7 @@ def export(server: Neo4jEngine) -> Additions:
 
 def restore(server: Neo4jEngine, added: Additions) -> None:
     rows = [_node_row(node) for node in added.nodes]
-    places = {}
+    places: dict[str, str] = {}
     for start in range(0, len(rows), _BATCH_ROWS):
         made = server.write(
             """UNWIND $rows AS row OPTIONAL MATCH (c:Concept {id: row.concept})

@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import pyarrow as pa
 
-from confoundry import tables
+from confoundry import sql, tables
 from confoundry.errors import SourceError
 from confoundry.loaders import codes, people
 from confoundry.loaders.load import Load
@@ -47,8 +47,7 @@ def run(load: Load) -> None:
         _write_mentions(load, present, faults, date)
     else:
         load.keep("sound", "note_text", faults)
-        # With no patient, each note stands for a person.
-        patient = f"coalesce({people.identifier('patient')}, 'note ' || row_number() OVER ())"
+        patient = _patient_or(load, "row_number() OVER ()")
         written = load.write(
             tables.NOTES,
             f"""SELECT row_number() OVER () AS note, {patient} AS patient, {date} AS date, text
@@ -56,6 +55,12 @@ def run(load: Load) -> None:
         )
         load.skip(load.account.kept - written, "an empty note")
     load.write(tables.PEOPLE, f"SELECT DISTINCT patient FROM {tables.NOTES.scan(load.folder)}")
+
+
+def _patient_or(load: Load, note: str) -> str:
+    """With no patient, each note stands for a person whom no other source knows."""
+    prefix = sql.literal(f"{load.source.name}#")
+    return f"coalesce({people.identifier('patient')}, {prefix} || {note})"
 
 
 def _first_line(load: Load, file: File) -> str:
@@ -157,7 +162,7 @@ def _write_mentions(load: Load, present: set[str], faults: dict[str, str], date:
     note = f"""if(patient NOTNULL, concat_ws('|', {patient}, {date}, note), coalesce(note, file))"""
     load.write(
         tables.NOTES,
-        f"""SELECT DISTINCT {note} AS note, coalesce({patient}, {note}) AS patient, {date} AS date
+        f"""SELECT DISTINCT {note} AS note, {_patient_or(load, note)} AS patient, {date} AS date
             FROM sound""",
     )
     written = load.write(
