@@ -75,7 +75,11 @@ def small_change(store: Store, graph: GraphTables, scratch: Path) -> None:
     new, db = changed(graph, scratch / "changed"), sql.connect(scratch / "spill")
     with closing(Neo4jEngine(servers.local(store).address())) as server:
         marker = {"workspace": store.identity, "to_release": "benchmark", "done": 0}
-        ours = timed(lambda: publish.publish(server, db, difference.steps(db, new, graph), marker))
+        ours = timed(
+            lambda: publish.publish(
+                server, db, difference.steps(db, new, graph), marker, server.marker()
+            )
+        )
         sample = f"""SELECT subject, object, struct_pack(*COLUMNS(* EXCLUDE (subject, object)))
             AS values
                      FROM {new.scan("TREATS")} USING SAMPLE {_MERGED_ROWS} ROWS ORDER BY 1, 2"""

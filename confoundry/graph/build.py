@@ -41,7 +41,7 @@ def build(
         populations.number(db, {name: settings["populations"].get(name) for name in sources})
         log.info("Linking concepts")
         linking.link(db)
-        dictionary.write(db, folder)
+        dictionary.write(db, folder, [sources.index(name) for name in settings["term_lists"]])
         notes.find(db, folder, loads)
         concepts.write(db, folder)
         linkage = concepts.linkage(db, sources)

@@ -45,7 +45,7 @@ def refresh(config: Config, store: Store, *, force: bool, take_over: bool) -> pd
             history.record(
                 store, [{"source": k, "status": "failed", "error": v} for k, v in failures.items()]
             )
-            settings = _settings(config)
+            settings = _settings(config, entries)
             stale = force or (current and current.manifest["settings"] != settings)
             if entries and (entries != before or stale):
                 store.switch_to(_build(entries, settings, store, scratch))
@@ -129,11 +129,12 @@ def _changes(before: Entries, entries: Entries) -> list[dict[str, Any]]:
     return [*loaded, *removed] or [{"status": "rebuilt"}]
 
 
-def _settings(config: Config) -> dict[str, Any]:
+def _settings(config: Config, entries: Entries) -> dict[str, Any]:
     """What a release depends on, beside its sources' loads."""
     return {
         "version": __version__,
         "populations": {k: v.population for k, v in config.sources.items() if v.population},
+        "term_lists": sorted(name for name, entry in entries.items() if entry["kind"] == "terms"),
         "cooccurrence_per": config.cooccurrence_per,
     }
 

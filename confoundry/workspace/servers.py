@@ -74,8 +74,9 @@ def synchronise(config: Config, store: Store, scratch: Path, *, take_over: bool 
         elif marker.get("plan") == publish.plan() and "from_release" in marker and not take_over:
             # A publish was cut off. Finishing it leaves the server at a known release.
             held = marker["to_release"]
-            _send(server, store, scratch, marker["from_release"], held, marker["done"])
-        if held == release or _send(server, store, scratch, held, release):
+            _send(server, store, scratch, marker, marker["from_release"], held, marker["done"])
+            marker = server.marker()
+        if held == release or _send(server, store, scratch, marker, held, release):
             return
     _reload(store, scratch)
 
@@ -95,6 +96,7 @@ def _send(
     server: "Neo4jEngine",
     store: Store,
     scratch: Path,
+    seen: dict[str, Any],
     held: str | None,
     release: str,
     done: int = 0,
@@ -109,12 +111,11 @@ def _send(
     with sql.connect(scratch / "spill") as db:
         steps = difference.steps(db, new, old or server)
         large = max(LARGE_CHANGE_ROWS, LARGE_CHANGE_SHARE * sum(new.counts(db).values()))
-        is_under_way = "release" not in server.marker()
-        if found.is_local and not is_under_way and sum(step.size for step in steps) > large:
+        if found.is_local and "release" in seen and sum(step.size for step in steps) > large:
             return False
         store.pin(name, held, release)
         marker = {"workspace": store.identity, "to_release": release, "done": done if old else 0}
-        publish.publish(server, db, steps, marker | {"from_release": held if old else None})
+        publish.publish(server, db, steps, marker | {"from_release": held if old else None}, seen)
     store.pin(name, release)
     return True
 

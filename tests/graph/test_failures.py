@@ -13,11 +13,12 @@ import confoundry
 from confoundry.errors import GraphError
 from confoundry.graph.embedded import EmbeddedEngine
 from confoundry.graph.neo4j import publish
+from confoundry.workspace import servers
 from confoundry.workspace.store import Store
 from tests.graph.servers import TRIPLES, as_user, claims, login, rewrite
 from tests.workspaces import command, write
 
-# A refresh that kills itself, or the server, on the way into or out of the nth call of a function.
+# A refresh that kills itself, or the server, on the way into the nth call of a function.
 FAILING = """
 import os, pkgutil, signal, sys
 import confoundry
@@ -132,7 +133,7 @@ def test_a_cut_off_publish_resumes_where_it_was(served, change):
 
 
 def test_a_killed_server(served, change, caplog):
-    pid = confoundry.workspace.servers.local(Store.of(served.folder)).state["pid"]
+    pid = servers.local(Store.of(served.folder)).state["pid"]
     assert "cannot be reached" in fail(served, "graph.neo4j.publish._advance", 5, victim=pid).stderr
     assert_whole(served, change, caplog)
 

@@ -119,6 +119,16 @@ def test_another_workspaces_graph_is_not_overwritten_nor_by_a_copy(kg, remote, t
     assert claims(kg) == SECOND
 
 
+def test_a_difference_is_not_applied_to_a_server_that_has_moved_on(kg, spare_server, monkeypatch):
+    moved = "MATCH (m:ConfoundryRelease) SET m.done = 7"
+    monkeypatch.setattr(publish, "create_indexes", lambda server: as_user(spare_server, moved))
+    rewrite(kg, SECOND)
+    with pytest.raises(GraphError, match="Something else is publishing"):
+        kg.refresh()
+    with confoundry.connect(spare_server[0]) as bare:
+        assert claims(bare) == FIRST
+
+
 def test_a_half_published_graph_never_answers(kg, spare_server, caplog):
     with confoundry.connect(spare_server[0]) as bare:
         as_user(

@@ -68,6 +68,15 @@ def test_common_words_abbreviations_and_ambiguous_names_do_not_flood(build):
     ]
 
 
+def test_a_terms_source_settles_an_ambiguous_name(build):
+    labels = "drug,drug_id,condition\nInsulin,C0000031,x\nInsulin,C0000032,y\n"
+    files = {"l.csv": labels, "terms.csv": "id,name\nC0000032,insulin\n"}
+    knowledge = source("drug-knowledge", "l.csv", relation="indication")
+    assert build(files, k=knowledge).mentions(text="on insulin").empty
+    found = build(files, k=knowledge, **VOCABULARY).mentions(text="on insulin")
+    assert list(found["id"]) == ["C0000032"]
+
+
 def test_only_what_the_patient_has_is_an_event_and_order_is_kept(build, caplog):
     caplog.set_level(logging.DEBUG)
     text = "Xyzzy takes aspirin. No edema.\nMother had CAD. Return if headache. History of pain."

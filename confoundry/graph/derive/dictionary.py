@@ -1,5 +1,6 @@
 """The names to look for in notes, from every source's terms."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,8 +17,11 @@ _CUES = (
 )
 
 
-def write(db: sql.Database, folder: Path) -> None:
-    """Store `dictionary`: each key, with the concepts that it means. An ambiguous key has none."""
+def write(db: sql.Database, folder: Path, deciding: Sequence[int]) -> None:
+    """Store `dictionary`: each key, with the concepts that it means. An ambiguous key has none.
+
+    The `deciding` sources settle a tie between meanings.
+    """
     common = match_keys([*COMMON_WORDS.split(), *names.VAGUE_WORDS.split()])
     db.register("common", pa.table({"word": common}))
     db.execute(
@@ -31,14 +35,15 @@ def write(db: sql.Database, folder: Path) -> None:
                 AND NOT (kind IS NOT DISTINCT FROM 'drug' AND source IN (SELECT source FROM cases))
         ), spelled AS (
             SELECT *, {match_key("name")} AS key FROM (
-                SELECT name, anchor, preference, false AS synonym FROM clinical
-                UNION ALL SELECT s.name, anchor, preference, true
+                SELECT source, name, anchor, preference, false AS synonym FROM clinical
+                UNION ALL SELECT source, s.name, anchor, preference, true
                 FROM synonyms s JOIN clinical USING (source, term))
             WHERE length(key) > 1
         ), meanings AS (
             SELECT anchor, list_sort(list(id)) AS ids FROM rollups GROUP BY anchor
         ), used AS (SELECT anchor, sum(uses) AS uses FROM clinical GROUP BY anchor)
-        SELECT key, ids, min((synonym, preference, name ILIKE '%s')) AS rank, max(uses) AS uses,
+        SELECT key, ids, max(uses) AS uses,
+               min((synonym, preference, source NOT IN {list(deciding)}, name ILIKE '%s')) AS rank,
                bool_and(length(key) <= 2
                         OR (length(key) <= {_LONGEST_ABBREVIATION} AND name = upper(name)))
                    AS capitals

@@ -27,6 +27,7 @@ BATCH_ROWS = 10_000
 ONE_TRANSACTION_ROWS = 200_000
 _REPORT_SECONDS = 10
 
+Marker = dict[str, Any]
 Batch = tuple[str, list[dict[str, Any]]]
 
 
@@ -44,8 +45,17 @@ def create_indexes(server: Neo4jEngine) -> None:
     server.write("CALL db.awaitIndexes(3600)")
 
 
-def mark(server: Neo4jEngine, marker: dict[str, Any]) -> None:
-    server.write("MERGE (m:ConfoundryRelease) SET m = $marker", marker=marker)
+def mark(server: Neo4jEngine, marker: Marker, seen: Marker | None = None) -> None:
+    """With `seen`, only if the marker is still that: a killed run's last commit may land late."""
+    marked = server.write(
+        """MERGE (m:ConfoundryRelease) SET m.locked = true REMOVE m.locked
+           WITH m WHERE $seen IS NULL OR properties(m) IN [$seen, $marker]
+           SET m = $marker RETURN 1""",
+        marker=marker,
+        seen=seen,
+    )
+    if not marked:
+        raise _overtaken(server)
 
 
 def plan() -> str:
@@ -54,16 +64,19 @@ def plan() -> str:
 
 
 def publish(
-    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: dict[str, Any]
+    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: Marker, seen: Marker
 ) -> None:
-    """`marker` has `workspace`, `from_release`, `to_release` and `done`."""
+    """`marker` has `workspace`, `from_release`, `to_release` and `done`.
+
+    `seen` is the server's marker, from which the steps were worked out.
+    """
     size = sum(step.size for step in steps)
     log.info("Publishing %s changes to %s", f"{size:,}", server.address.uri)
     create_indexes(server)
-    marker = marker | {"plan": plan()}
+    marker = {k: v for k, v in marker.items() if v is not None} | {"plan": plan()}
     fits = size <= ONE_TRANSACTION_ROWS and not marker["done"]
-    if not (fits and _apply_at_once(server, db, steps, marker)):
-        _apply_in_batches(server, db, steps, marker)
+    if not (fits and _apply_at_once(server, db, steps, marker, seen)):
+        _apply_in_batches(server, db, steps, marker, seen)
     additions.revive_relationships(server)
     mark(server, {"workspace": marker["workspace"], "release": marker["to_release"]})
 
@@ -75,10 +88,9 @@ def _batches(db: sql.Database, steps: Sequence[Step]) -> Iterator[Batch]:
 
 
 def _apply_at_once(
-    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: dict[str, Any]
+    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: Marker, seen: Marker
 ) -> bool:
     """Return False, having changed nothing, if the server has too little memory."""
-    before = server.marker()
 
     def work(transaction: ManagedTransaction) -> None:
         done = 0
@@ -86,9 +98,7 @@ def _apply_at_once(
             transaction.run(statement, rows=rows).consume()
             done += 1
         # A reader can see part of a commit that is being applied, so the marker covers that moment.
-        if server.marker() not in (before, {k: v for k, v in marker.items() if v is not None}):
-            raise _overtaken(server)
-        mark(server, marker)
+        mark(server, marker, seen)
         _advance(server, transaction, 0, done)
 
     try:
@@ -99,13 +109,13 @@ def _apply_at_once(
 
 
 def _apply_in_batches(
-    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: dict[str, Any]
+    server: Neo4jEngine, db: sql.Database, steps: Sequence[Step], marker: Marker, seen: Marker
 ) -> None:
     def work(transaction: ManagedTransaction, done: int, batch: Batch) -> None:
         _advance(server, transaction, done, done + 1)
         transaction.run(batch[0], rows=batch[1]).consume()
 
-    mark(server, marker)
+    mark(server, marker, seen)
     total, reported = sum(-(-step.size // BATCH_ROWS) for step in steps), time.monotonic()
     for done, batch in islice(enumerate(_batches(db, steps)), marker["done"], None):
         server.transact(work, done, batch)

@@ -27,6 +27,7 @@ class Neo4jEngine:
                 address.uri,
                 auth=(address.username, address.password) if address.password else None,
                 connection_timeout=10,
+                liveness_check_timeout=10,
                 max_transaction_retry_time=10,
                 telemetry_disabled=True,
                 notifications_min_severity="OFF",
