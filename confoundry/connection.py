@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import NoReturn
 
 import pandas as pd
 import pyarrow as pa
 
 from confoundry import sql, tables
-from confoundry.errors import GraphError
+from confoundry.errors import GraphError, QuestionError
 from confoundry.graph.engine import to_frame
 from confoundry.graph.neo4j import catalog
 from confoundry.graph.neo4j.address import Address
@@ -38,6 +39,12 @@ class Connection(Questions):
         columns = ["citations", "first_year", "pmids", "sources"]
         rows = [[c["type"], *map(c.get, columns)] for c in claims if c["type"] in tables.PREDICATES]
         return to_frame(["predicate", *columns], sorted(rows))
+
+    def estimate(self, *_: object, **__: object) -> NoReturn:
+        raise QuestionError(
+            "An estimate needs patient records, which never reach the server. Use confoundry.open "
+            "on the workspace."
+        )
 
     def close(self) -> None:
         self._server.close()

@@ -53,6 +53,7 @@ def build(
         log.info("Counting co-occurrences")
         notes.write(db, folder)
         patients.write(db, folder)
+        concepts.write_nodes(db, graph)
         profile = patients.profile(db, folder)
         if left_out := cooccurrence.write(db, graph, sources, settings["cooccurrence_per"]):
             log.warning(

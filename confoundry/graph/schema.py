@@ -78,7 +78,7 @@ class GraphTables:
 
     @property
     def concepts(self) -> Path:
-        return self.folder / "concepts"
+        return self.folder / "nodes"
 
     def relationships(self, name: str) -> Path:
         return self.folder / "relationships" / name

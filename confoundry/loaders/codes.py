@@ -38,6 +38,7 @@ _ICD_VERSION = r"""CASE
 def resolve(load: Load, table: str) -> None:
     """Add `usual_system`, `usual_code`, `kind` and `fault` to a table of (system, code, uses)."""
     source = load.source
+    # The key of "9.0", as a data frame writes the version, is 90.
     stated = f"coalesce(system, {sql.literal(source.system) if source.system else 'NULL'})"
     coded = names.system_and_code("written", None, source.name)
     kinds = " ".join(
@@ -48,7 +49,8 @@ def resolve(load: Load, table: str) -> None:
         CREATE OR REPLACE TEMP TABLE {table} AS
         SELECT * EXCLUDE (written, parsed, key), CASE {kinds} END AS kind FROM (
             SELECT *, CASE WHEN code ISNULL THEN NULL WHEN key ISNULL THEN parsed.system
-                           WHEN key = '9' THEN 'ICD9CM' WHEN key = '10' THEN 'ICD10CM'
+                           WHEN key IN ('9', '90') THEN 'ICD9CM'
+                           WHEN key IN ('10', '100') THEN 'ICD10CM'
                            WHEN key = 'ICD' THEN {_ICD_VERSION} ELSE key END AS usual_system,
                    if(usual_system IN ('RXNORM', 'SNOMED'), regexp_replace(parsed.code, '\.0$', ''),
                       parsed.code) AS usual_code

@@ -31,7 +31,8 @@ def run(load: Load) -> None:
     written = f"lower(coalesce(relation, {sql.literal(source.relation or '')}))"
     relation = f"rtrim(regexp_replace({written}, '[ -]+', '_', 'g'), 's')"
     levels = sql.literals(level.lower() for level in source.evidence_levels or _MEDI_SPAN_LEVELS)
-    rank = f"list_position({levels}, lower(evidence))"
+    evidence = r"lower(regexp_replace(evidence, '[\s\pZ]+', ' ', 'g'))"
+    rank = f"list_position({levels}, {evidence})"
     date = date_sql(load, "fact_text", "date")
     faults = {
         "the drug is blank": user_terms.is_missing("drug"),
@@ -47,7 +48,7 @@ def run(load: Load) -> None:
     load.write(
         tables.DRUG_FACTS,
         f"""SELECT {user_terms.term("drug")} AS drug, {relation} AS relation,
-                   {user_terms.term("condition")} AS condition, lower(evidence) AS evidence,
+                   {user_terms.term("condition")} AS condition, {evidence} AS evidence,
                    {rank} AS evidence_rank, lower(severity) AS severity, {date} AS date
             FROM facts""",
     )

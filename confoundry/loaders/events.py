@@ -15,7 +15,9 @@ COLUMNS = Columns(
     ("patient", "date"), (*_CONCEPT, "dose", "dose_unit", "sex", "birth_year", *_OTHER_DATES)
 )
 _PATIENT = people.identifier("patient")
-_DOSE = r"^(\d+|\d{1,3}(?:,\d{3})+|\d*\.\d+|\d+,\d\d?)\s*(\pL[\pL/ ]*)?$"
+_DOSE = r"^({})\s*(\pL[\pL/ ]*)?$"
+_WITH_POINT = r"\d*\.?\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?"
+_WITH_COMMA = r"\d+(?:,\d+)?|\d{1,3}(?:\.\d{3})+,\d+"
 
 
 def run(load: Load) -> None:
@@ -33,14 +35,15 @@ def run(load: Load) -> None:
     load.keep(
         "sound", f"(SELECT e.*, term, fault FROM event_text e JOIN coded c ON {same})", faults
     )
-    doses = f", {_doses()}" if "dose" in header.found else ""
+    dose, unit = _doses(load) if "dose" in header.found else ("NULL", "NULL")
     written = load.write(
         tables.EVENTS,
-        f"SELECT {_PATIENT} AS patient, term, {date} AS date {doses} FROM sound WHERE term NOTNULL",
+        f"""SELECT {_PATIENT} AS patient, term, {date} AS date, {dose} AS dose, {unit} AS dose_unit
+            FROM sound WHERE term NOTNULL""",
     )
     load.skip(load.account.kept - written, "no code or name")
-    if doses:
-        unread = f"sound WHERE dose NOTNULL AND NOT regexp_matches(dose, '{_DOSE}')"
+    if "dose" in header.found:
+        unread = f"sound WHERE dose NOTNULL AND {dose} ISNULL"
         load.account.figures["doses that are not one number, left blank"] = sql.count(
             load.db, unread
         )
@@ -69,10 +72,15 @@ def _resolve_concepts(load: Load) -> None:
     )
 
 
-def _doses() -> str:
-    number = rf"regexp_replace(regexp_extract(dose, '{_DOSE}', 1), ',(\d{{3}})', '\1', 'g')"
-    unit = f"coalesce(dose_unit, nullif(regexp_extract(dose, '{_DOSE}', 2), ''))"
-    return f"try_cast(replace({number}, ',', '.') AS FLOAT) AS dose, lower({unit}) AS dose_unit"
+def _doses(load: Load) -> tuple[str, str]:
+    """SQL for the dose and its unit. The whole column has one decimal mark."""
+    point, comma = (f"'{_DOSE.format(number)}'" for number in (_WITH_POINT, _WITH_COMMA))
+    fit_point, fit_comma = (f"count(*) FILTER (dose SIMILAR TO {each})" for each in (point, comma))
+    has_commas = sql.scalar(load.db, f"SELECT {fit_comma} > {fit_point} FROM sound")
+    pattern, thousands = (comma, ".") if has_commas else (point, ",")
+    number = f"replace(replace(regexp_extract(dose, {pattern}, 1), '{thousands}', ''), ',', '.')"
+    unit = f"coalesce(dose_unit, nullif(regexp_extract(dose, {pattern}, 2), ''))"
+    return f"try_cast({number} AS FLOAT)", f"lower({unit})"
 
 
 def _write_people(load: Load, header: Header, dates: dict[str, str]) -> None:
@@ -123,7 +131,7 @@ def _write_terms(load: Load) -> None:
     load.db.execute(
         f"""CREATE TEMP TABLE named_parts AS
             SELECT DISTINCT term, name AS typed, unnest({typed_drugs.substances("bare")}) AS name
-            FROM (SELECT term, name, {typed_drugs.bare(typed_drugs.tidy("name"))} AS bare
+            FROM (SELECT term, name, {typed_drugs.bare(typed_drugs.prescribed("name"))} AS bare
                   FROM {tables.TERMS.scan(load.folder)} WHERE kind = 'drug');
             DELETE FROM named_parts WHERE name = {typed_drugs.tidy("typed")}"""
     )

@@ -6,12 +6,14 @@ from confoundry.loaders.load import Load
 
 UNREADABLE_DATE = "a date is blank or cannot be read"
 UNMAPPED = "unmapped (concept 0)"
-_NOBODY = sql.literals(["NA", "N/A", "NULL", "null", "NaN", "nan", "\\N"])
+_NOBODY = sql.literals(["NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N"])
 
 
 def identifier(column: str) -> str:
-    """SQL for an id without the ".0" that a pass through a spreadsheet or a data frame adds."""
-    return f"if(ends_with({column}, '.0'), {column}[:-3], {column})"
+    """SQL for an id as it was before a data frame added ".0", or R wrote 100000 as 1e+05."""
+    return f"""CASE WHEN ends_with({column}, '.0') THEN {column}[:-3]
+                    WHEN {column} LIKE '_e+0_' THEN try_cast({column} AS BIGINT)::VARCHAR
+                    ELSE {column} END"""
 
 
 def id_faults(patient: str) -> dict[str, str]:
@@ -19,7 +21,7 @@ def id_faults(patient: str) -> dict[str, str]:
         "the patient is blank": f"{patient} ISNULL OR {patient} IN {_NOBODY}",
         # Rounding makes different patients one.
         "a spreadsheet rounded the patient id": (
-            f"contains({patient}, '+') AND {patient} SIMILAR TO '{ROUNDED}'"
+            f"contains({patient}, '+') AND {identifier(patient)} SIMILAR TO '{ROUNDED}'"
         ),
     }
 

@@ -29,8 +29,18 @@ def bare(name: str) -> str:
     return f"coalesce(nullif({tidy(f'''regexp_replace({undosed}, '{tail}', '')''')}, ''), {name})"
 
 
+def prescribed(name: str) -> str:
+    """A prescription without its brand in brackets, a leading form, and its directions."""
+    text = rf"regexp_replace({tidy(name)}, '\[.*?\]|_', ' ', 'g')"
+    text = rf"regexp_replace({text}, '(\pL{{4}})({_DOSE[2:]})', '\1 \2')"
+    text = rf"regexp_replace({text}, '^(?:tab|cap|inj)\w*\.? (.*?)(?: {_NUMBER})?$', '\1')"
+    # What follows a dose is directions, unless it is another ingredient.
+    cut = rf"regexp_replace({text}, '^(\pL.*?{_DOSE}) +\pL(?:[^/+&]|/\d)*$', '\1')"
+    return f"if(regexp_matches(lower({name}), '{_DOSE}.*\\pL.*{_DOSE}'), {text}, {cut})"
+
+
 def has_dose(name: str) -> str:
-    return f"regexp_matches(lower({name}), '{_DOSE}')"
+    return f"regexp_matches(lower({name}), '{_DOSE[2:]}')"
 
 
 def substances(bare_name: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from confoundry import sql
+from confoundry import names, sql
 from confoundry.analysis.effects.new_user import Cohort
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
@@ -37,6 +37,31 @@ def new_user_counts(db: sql.Database, ids: Sequence[str]) -> pd.DataFrame:
     ).df()
 
 
+def blind_populations(db: sql.Database, outcome: Sequence[int]) -> list[str]:
+    """Those that never record an outcome which others do. Their people only seem free of it."""
+    found = db.sql(
+        f"""SELECT population, count(date) FROM people LEFT JOIN {first_dates(outcome)}
+            USING (person)
+            GROUP BY ALL ORDER BY ALL"""
+    ).fetchall()
+    return [name for name, cases in found if not cases] if any(n for _, n in found) else []
+
+
+def unlinked_spellings(db: sql.Database, drug: Selection) -> list[str]:
+    """Recorded names that hold the drug's name, and that no code or vocabulary has placed."""
+    found = db.sql(
+        f"""SELECT DISTINCT other.name FROM concepts other, (
+                SELECT {names.name_key("name")} AS key FROM concepts
+                    WHERE concept {among(drug.numbers)})
+            WHERE other.id ^@ 'NAME:' AND other.kind IN ('drug', 'other')
+                AND NOT other.concept {among(drug.numbers)}
+                AND regexp_matches(replace(other.id, '_', ' '),
+                    '[: ]' || regexp_escape(key) || '(\\PL|$)')
+                AND other.concept IN (SELECT concept FROM first_events) ORDER BY 1"""
+    ).fetchall()
+    return [name for (name,) in found]
+
+
 def build(
     context: Context,
     drug: Selection,
@@ -62,19 +87,20 @@ def build(
         FROM ({entries}) JOIN periods USING (person) JOIN people USING (person)
         LEFT JOIN {first_dates(outcome)} outcome USING (person)
         WHERE {_OBSERVED} AND coalesce(outcome.date > time_zero, true)
+            AND population NOT IN {sql.literals(blind_populations(db, outcome))}
         """
     )
     people = db.sql("FROM cohort ORDER BY position").df()
     demographics = _demographics(people)
     drugs = [*drug.numbers, *(comparator.numbers if comparator else ())]
-    history, names = _history(db, len(people), confounders, drugs)
+    history, recorded = _history(db, len(people), confounders, drugs)
     return Cohort(
         exposed=people["exposed"].to_numpy(bool),
         days=people["days"].to_numpy(np.int64),
         event=people["event"].to_numpy(bool),
         covariates=sp.hstack([history, sp.csc_array(demographics.to_numpy(float))], format="csc"),
-        names=[*names, *demographics],
-        forced=np.arange(len(names) + demographics.shape[1]) < len(confounders),
+        names=[*recorded, *demographics],
+        forced=np.arange(len(recorded) + demographics.shape[1]) < len(confounders),
     )
 
 
@@ -143,8 +169,8 @@ def _history(
         numbers, [members[0] for members in confounders.values() if len(members) == 1]
     )
     db.register("others", pd.DataFrame({"concept": numbers[others]}))
-    names = db.sql(
+    listed = db.sql(
         "SELECT name FROM concepts SEMI JOIN others USING (concept) ORDER BY concept"
     ).fetchall()
     matrix = sp.hstack([*merged, history[:, others]], format="csc")
-    return matrix, [*confounders, *(name for (name,) in names)]
+    return matrix, [*confounders, *(name for (name,) in listed)]

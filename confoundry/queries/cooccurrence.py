@@ -4,6 +4,7 @@ from itertools import product
 
 import pandas as pd
 
+from confoundry.errors import QuestionError
 from confoundry.graph import schema
 from confoundry.graph.engine import to_frame
 from confoundry.queries.concepts import Selection
@@ -23,6 +24,8 @@ def between(context: Context, first: Selection, second: Selection) -> pd.DataFra
     properties = list(schema.PAIR_PROPERTIES)
     if context.loads and len(pairs) < len(first.ids) * len(second.ids):
         pairs = _beyond_graph(context, numbers) | pairs
+        if not pairs:
+            _refuse_categories(context, numbers)
     rows = []
     for a, b in product(first.ids, second.ids):
         pair = dict(pairs.get((a, b), {"finding": "untested"}))
@@ -31,6 +34,21 @@ def between(context: Context, first: Selection, second: Selection) -> pd.DataFra
             pair[one], pair[other] = pair.get(other), pair.get(one)
         rows.append([names[a], names[b], a, b, *map(pair.get, properties)])
     return to_frame(["first", "second", "first_id", "second_id", *properties], rows)
+
+
+def _refuse_categories(context: Context, numbers: str) -> None:
+    found = context.db.sql(
+        f"""SELECT c.name, list(d.id ORDER BY d.id)[:5] FROM descendants
+            JOIN concepts c USING (concept) JOIN concepts d ON d.concept = descendant
+            WHERE c.concept {numbers}
+                AND c.concept NOT IN (SELECT concept FROM first_events WHERE concept {numbers})
+            GROUP BY ALL ORDER BY ALL"""
+    ).fetchall()
+    if found:
+        raise QuestionError(
+            f"{found[0][0]!r} is a category, and pairs are counted for concepts as they are "
+            f"recorded. Ask for one of its own, such as {', '.join(found[0][1])}."
+        )
 
 
 def _beyond_graph(context: Context, numbers: str) -> dict[tuple[str, str], dict[str, object]]:

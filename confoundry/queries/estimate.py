@@ -1,6 +1,6 @@
 """The default estimate: the graph's confounders, a new-user cohort, and its analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from confoundry import sql
 from confoundry.analysis.effects.new_user import analyse
@@ -44,8 +44,8 @@ def estimate(
         ]
     elif not comparator and analysis.adjusted:
         reasons = [*reasons, "Non-users may differ from users in ways that are not recorded."]
-    if analysis.adjusted and sql.scalar(db, "SELECT bool_or(inferred) FROM cohort"):
-        reasons = [*reasons, "The records do not say when people left, so all are taken to stay."]
+    if analysis.adjusted:
+        reasons = [*reasons, *_doubts_about_records(db, drugs, outcomes)]
     recorded = cohort.covariates[:, : len(confounders)].sum(axis=0) > 0
     ratio, lower, upper = analysis.adjusted or (None, None, None)
     return Estimate(
@@ -73,6 +73,25 @@ def estimate(
         diagnostics=analysis.diagnostics,
         balance=analysis.balance,
     )
+
+
+def _doubts_about_records(
+    db: sql.Database, drugs: Sequence[Selection], outcomes: Sequence[int]
+) -> Iterator[str]:
+    if sql.scalar(db, "SELECT bool_or(inferred) FROM cohort"):
+        yield "The records do not say when people left, so all are taken to stay."
+    if blind := cohorts.blind_populations(db, outcomes):
+        yield (
+            f"Left out, as they never record this outcome: {', '.join(blind)}. If they code it "
+            "otherwise, use a concept set."
+        )
+    for drug in drugs:
+        if others := cohorts.unlinked_spellings(db, drug):
+            yield (
+                f"Other recorded names hold {drug.name!r} and were not counted as it "
+                f"({len(others)}, "
+                f"such as {others[0]!r}). If they are the drug, list them in a concept set."
+            )
 
 
 def _comparator(

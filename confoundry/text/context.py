@@ -150,12 +150,13 @@ def assertions(tokens: Tokens, mentions: Matches) -> dict[str, Flags]:
 
 
 def _negated(text: _Text) -> Flags:
-    roles = ("NEGATES", "NEGATES_NEXT", "NEGATED", "LIST_NEGATED", "AFFIRMED", "ENDS_NEGATION")
-    reach = _Reach(text, *roles)
+    forward = ("NEGATES", "NEGATES_NEXT", "NEGATES_ADJACENT")
+    reach = _Reach(text, *forward, "NEGATED", "LIST_NEGATED", "AFFIRMED", "ENDS_NEGATION")
     ends = reach.sentence_ends | reach.at("ENDS_NEGATION")
     return (
         reach.along_list("NEGATES", ends)
         | reach.next_item("NEGATES_NEXT", ends)
+        | reach.forwards(reach.cues("NEGATES_ADJACENT").after, ends, 0)
         | reach.last_item("NEGATED", ends)
         | reach.backwards("LIST_NEGATED", ends | text.line)
     ) & ~reach.last_item("AFFIRMED", ends, 0)

@@ -19,6 +19,7 @@ _RELATIVES = """
         |husband|spouse|partner|boyfriend|girlfriend|roommate|friend|coworker|relatives
         |family member|donor|neighbor)
 """
+_DIGIT = "(0|1|2|3|4|5|6|7|8|9)"
 _HISTORY = "(history|hx)"
 _AGO = "(years|year|months|month|yrs|decades) (ago|earlier|prior|previously)"
 
@@ -38,21 +39,21 @@ NEGATES = f"""
     no longer (has|on|takes|taking|having), (denies|denied) (taking|being on)
 """
 # The same, as far as the next comma.
-NEGATES_NEXT = f"""
-    not, {_NT}, cannot, non, rather than, instead of, nil, negative, neg, absent, resolved,
-    (declines|declined|refuses|refused)
-"""
+NEGATES_NEXT = (
+    f"not, {_NT}, cannot, rather than, instead of, nil, (declines|declined|refuses|refused)"
+)
+NEGATES_ADJACENT = "non, negative, neg, absent, resolved"
 # What precedes is negated: the one thing, or after a plural verb the whole list.
 NEGATED = f"""
     {_BE} (also|now|since|) {_ABSENT},
     (has|had) (since|now|completely|) (resolved|cleared|subsided), (:|) {_ABSENT} ($|&),
-    : (none|no|nil|neg|never|denies) ($|&), (none|neg|free) ($|&), not {_SEEN},
+    : (none|no|n|nil|neg|never|denies) ($|&), (none|neg|free) ($|&), not {_SEEN},
     : (negative|absent|denied) (on|at|in|today), resolved (with|after|on|by)
 """
 LIST_NEGATED = f"""
     {_ARE} (all|both|also|now|) {_ABSENT}, have (all|both|since|) resolved, (all|both) {_ABSENT} $
 """
-AFFIRMED = ": (yes|present|positive) ($|&)"
+AFFIRMED = ": (yes|y|present|positive) ($|&)"
 
 SUPPOSES = """
     if, unless, in case of, in the event of, should (he|she|they|you|there|the patient), whether,
@@ -67,6 +68,7 @@ SUPPOSES = """
     differential (diagnosis|) includes, but not limited to
 """
 SUPPOSES_NEXT = """
+    (will|plan to|plans to|planning to) (start|begin|add|try),
     possible, possibly, questionable, question of, ?, suspected, suspect,
     (suspicion|suspicious) (of|for), (concern|concerning|worrisome) for, potential, consider,
     considering, avoid, prn, (may|might|could) (be|have|represent|need),
@@ -90,8 +92,11 @@ RECALLS = f"""
     {_HISTORY}, h/o, (pmh|pmhx), status post, s/p, previously, formerly,
     (allergic|allergy|allergies) to, intolerant (of|to), used to, in the past, {_AGO}
 """
-RECALLS_NEXT = "prior, previous, former, remote, old, past, childhood"
-RECALLED = f"in the (remote|distant|) past ($|&), {_AGO} ($|&), as a child, in childhood, allergy"
+RECALLS_NEXT = "prior, previous, former, remote, old, past, childhood, discontinued, stopped"
+RECALLED = f"""
+    in the (remote|distant|) past ($|&), {_AGO} ($|&), as a child, in childhood, allergy,
+    in (19|20){_DIGIT}{_DIGIT}
+"""
 RECALLS_SECTION = f"""
     (past|previous|prior) (medical|surgical|psychiatric|) {_HISTORY} (:|↵),
     (medical|surgical) {_HISTORY} (:|↵), (pmh|pmhx|psh) (:|↵), (drug|medication|) allergies (:|↵)
@@ -126,12 +131,14 @@ ENDS_OTHERS = """
     patient, pt, (himself|herself), personal, (&|and) (he|she), (he|she) (is|takes), (denies|denied)
 """
 ENDS_RECOLLECTION = """
+    admitted, hospitalized, referred, transferred, brought, (seen|here|evaluated) (for|with),
     who, now, today, recently, recent, new, this, (&|and) (he|she|the patient) (is|was|has),
     developed, (is|was) (seen|found|referred|transferred|brought|here|started), & with, coming in,
     family history
 """
 
 INERT = f"""
+    without (complication|incident) and,
     (no|without|w/o) (significant|interval|appreciable|further|any|much|lasting|long term|)
         (change|changes|increase|decrease|improvement|relief|worsening|progression|difficulty|delay
         |doubt),

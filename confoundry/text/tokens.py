@@ -117,12 +117,12 @@ def _marks(gaps: list[str], gap: Indices, spellings: list[str], word: Indices) -
 def _mark(gap: str, capital_follows: bool, before: str) -> str:
     if TEXT_END in gap:
         return TEXT_END
+    if gap.endswith("?"):
+        return QUERY
     if ":" in gap:
         return COLON
     if re.search(r"\n[ \t\r]*\n", gap):
         return PARAGRAPH
-    if gap.endswith("?"):
-        return QUERY
     goes_on = before == "abbreviation" or (before == "number" and gap == ".")
     continues = before == "title" or (goes_on and not capital_follows)
     if re.search("[;!?]", gap) or ("." in gap and not continues):

@@ -103,6 +103,7 @@ def _source(name: str, options: Any, folder: Path) -> Source:
         "kind": lambda value, key: kind,
         "path": _paths,
         "url": lambda value, key: _urls(value, key, postgresql=kind == "omop"),
+        "population": lambda value, key: _text(value, key).strip().lower(),
         "schema": _texts,
         "total": _count,
         "file_pattern": _file_pattern,

@@ -145,7 +145,7 @@ class Store:
             if (folder := self.folder / "releases" / target.name).exists() and folder not in kept:
                 target.parent.mkdir(exist_ok=True)
                 folder.rename(target)
-            remove_others(target, {target / "concepts", target / "relationships"})
+            remove_others(target, {target / "nodes", target / "relationships"})
         for kind in ("releases", "loads", "published"):
             remove_others(self.folder / kind, kept | pinned)
 

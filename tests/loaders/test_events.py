@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from confoundry import tables
-from confoundry.errors import ConfigError, RefreshError
+from confoundry.errors import ConfigError, QuestionError, RefreshError
 from tests.workspaces import nodes, released, source, steps, stored, write
 
 EVENTS = source("events", "e.csv")
@@ -152,3 +152,54 @@ def test_an_error_never_quotes_a_first_row_that_is_a_patients(build):
     with pytest.raises(RefreshError, match="no column 'patient'") as failure:
         build({"e.csv": "Secret,2001-01-01,Gout\n"}, e=EVENTS)
     assert "Secret" not in str(failure.value)
+
+
+def test_prescriptions_as_they_are_written_name_their_ingredients(build):
+    written = [
+        *("Celecoxib 200 mg PO BID", "Celecoxib 100mg caps x 60", "Tab. Celecoxib 200"),
+        *("celecoxib 200 mg oral capsule [Celebrex]", "CELECOXIB200MG", "Celecoxib_Cap 100mg"),
+        *("Amlodipine 5 mg / Celecoxib 200 mg tablet", "Vitamin B12"),
+    ]
+    rows = "patient,date,name\n" + "".join(f"1,2001-01-01,{name}\n" for name in written)
+    kg = build({"e.csv": rows}, e=EVENTS | {"domain": "drug"})
+    assert set(nodes(kg)) == {"NAME:celecoxib", "NAME:amlodipine", "NAME:vitamin_b12"}
+
+
+def test_numbers_as_data_frames_and_other_locales_write_them(build):
+    rows = "patient;date;system;code;dose\n1e+05;2001-01-01;9.0;5789;2,5\n"
+    rows += "100000;2001-01-01;10.0;K922;1,000"
+    assert stored(build({"e.csv": rows}, e=EVENTS), tables.EVENTS, "patient, term, dose") == [
+        ("100000", "ICD10CM:K92.2", 1),
+        ("100000", "ICD9CM:578.9", 2.5),
+    ]
+
+
+def test_a_few_patients_free_text_stays_out_of_the_graph(build):
+    rows = "".join(f"{n},2001-01-01,Gout\n" for n in range(5)) + "1,2001-01-01,Ask about Xyzzy\n"
+    kg = build({"e.csv": "patient,date,name\n" + rows}, e=EVENTS)
+    assert list(kg.cypher("MATCH (c:Concept) RETURN c.name AS name")["name"]) == ["Gout"]
+    assert len(kg.search("xyzzy")) == 1
+
+
+def test_a_category_is_not_reported_as_untested(build):
+    with pytest.raises(QuestionError, match=r"is a category.*ICD10CM:K27\.9"):
+        build(coded("10,K27.9", "10,K92.2"), e=EVENTS).cooccurrence("K27", "K92.2")
+
+
+def test_an_estimate_leaves_out_a_hospital_that_codes_the_outcome_otherwise(build):
+    def hospital(outcome):
+        rows = ["patient,date,name", "0,2009-01-01,Checkup", "0,2001-06-01,Celecoxib forte"]
+        for n in range(1, 81):
+            rows += [
+                f"{n},2000-01-01,Checkup",
+                f"{n},2002-01-01,{'Celecoxib' if n % 2 else 'Naproxen'}",
+            ]
+            rows += [f"{n},2002-03-01,{outcome}"] * (n <= 20)
+        return "\n".join(rows)
+
+    files = {"a.csv": hospital("Bleed"), "b.csv": hospital("Other code")}
+    kg = build(files, **{n: source("events", f"{n}.csv", population=n) for n in "ab"})
+    result = kg.estimate("celecoxib", "bleed", comparator="naproxen")
+    assert (result.n_exposed, result.events_exposed) == (40, 10)
+    for words in ("never record this outcome: b", "'Celecoxib forte'", "taken to stay"):
+        assert words in " ".join(result.reasons)

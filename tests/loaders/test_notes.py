@@ -124,6 +124,14 @@ def test_a_patient_column_under_another_name_is_not_ignored(build):
         with_notes(build, {"n.csv": "SUBJECT_ID,text\n1,edema\n"})
 
 
+@pytest.mark.parametrize(
+    "rest", ["", "2,2020-01-01,pain\n", '2,2020-01-01,"pain"\n3,2020-01-01,x\n']
+)
+def test_an_open_quote_never_gives_one_patient_anothers_note(build, rest):
+    with pytest.raises(RefreshError, match="quote that is never closed"):
+        with_notes(build, {"n.csv": f'patient,date,text\n1,2020-01-01,"edema\n{rest}'})
+
+
 def test_notes_need_a_vocabulary(build):
     with pytest.raises(ConfigError, match="no source has names to look for"):
         build({"n.csv": "text\nedema\n"}, n=source("notes", "n.csv"))
@@ -164,6 +172,7 @@ def test_clamp_files(build):
             FLAGS.replace(",", ""),
         ),
         ("negated", "1", "negated"),
+        ("negated,experiencer", "Affirmed,Family", "other_person"),
         ("modifiers", "negation=false;subject=patient;conditional=no", ""),
         ("modifiers", "Negated=True", "negated"),
         ("modifiers", "polarity: -1; experiencer: other", "negated other_person"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from confoundry import names, sql, tables
+from confoundry.graph.schema import GraphTables
 
 
 def write(db: sql.Database, folder: Path) -> None:
@@ -44,12 +45,30 @@ def write(db: sql.Database, folder: Path) -> None:
     sql.append(
         db,
         folder / "concepts",
-        f"""SELECT *, true AS managed FROM concepts LEFT JOIN (
+        f"""SELECT * FROM concepts LEFT JOIN (
                 SELECT concept, list(key ORDER BY rank, key) AS aliases,
                        list(rank::BIGINT ORDER BY rank, key) AS alias_ranks
                 FROM {sql.scan(folder / "names")} GROUP BY concept
             ) USING (concept) ORDER BY concept""",
         for_look_up=True,
+    )
+
+
+def write_nodes(db: sql.Database, graph: GraphTables) -> None:
+    """Free text that only a few patients' records have could be anything, so it is no node."""
+    sql.append(
+        db,
+        graph.concepts,
+        f"""
+        WITH private AS (
+            SELECT concept FROM placed JOIN concepts USING (id) WHERE id ^@ 'NAME:' OR id ^@ '@'
+            GROUP BY concept HAVING bool_and(source IN (SELECT source FROM populations))
+            EXCEPT SELECT concept FROM {sql.scan(graph.folder / "first_events")}
+            GROUP BY concept HAVING count(*) >= {tables.SMALLEST_SHOWN_COUNT}
+        )
+        SELECT *, true AS managed FROM {sql.scan(graph.folder / "concepts")}
+        ANTI JOIN private USING (concept) ORDER BY concept
+        """,
     )
 
 

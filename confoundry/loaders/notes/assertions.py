@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from confoundry import sql, tables
 
 _YES_OR_NO = ("exists", *tables.ASSERTIONS, "conditional", "uncertainty", "history_of")
-COLUMNS = (*_YES_OR_NO, "polarity", "subject", "temporal", "modifiers")
+COLUMNS = (*_YES_OR_NO, "polarity", "subject", "experiencer", "temporal", "modifiers")
 # Without one of these, a denied concept cannot be told from an affirmed one.
 NEGATION = ("exists", "negated", "polarity", "modifiers")
 
@@ -27,8 +27,10 @@ _MODIFIERS = {
 }
 
 
-def _text(column: str) -> str:
-    return f"lower(coalesce({column}, ''))"
+def _text(name: str, column: str) -> str:
+    text = f"lower(coalesce({column}, ''))"
+    spelled = f"CASE {text} WHEN 'negated' THEN 'yes' WHEN 'affirmed' THEN 'no' ELSE {text} END"
+    return spelled if name == "negated" else text
 
 
 def start(column: str) -> str:
@@ -38,7 +40,7 @@ def start(column: str) -> str:
 
 def faults(stated: Mapping[str, str]) -> dict[str, str]:
     found = {
-        f"{name} is neither yes nor no": f"lower({column}) NOT IN {_YES} || {_NO}"
+        f"{name} is neither yes nor no": f"{_text(name, column)} NOT IN {_YES} || {_NO} || ['']"
         for name, column in stated.items()
         if name in _YES_OR_NO
     }
@@ -49,7 +51,7 @@ def faults(stated: Mapping[str, str]) -> dict[str, str]:
 
 def columns(stated: Mapping[str, str]) -> str:
     """SQL for the columns `tables.ASSERTIONS`."""
-    value = {name: _text(stated.get(name, "NULL")) for name in COLUMNS}
+    value = {name: _text(name, stated.get(name, "NULL")) for name in COLUMNS}
     # "negated=false" and "subject=patient" assert nothing. CLAMP's NEG=[no] quotes its cue.
     idle = rf"""\w+["']?\s*[=:]\s*["']?({_OFF}|patient\b)|\bsub=\[patient\]"""
     modifiers = f"regexp_replace({value['modifiers']}, {sql.literal(idle)}, '', 'g')"
@@ -59,7 +61,8 @@ def columns(stated: Mapping[str, str]) -> str:
     }
     hypothetical = f"""({flags["hypothetical"]} OR {value["conditional"]} IN {_YES}
                         OR {value["uncertainty"]} IN {_YES})"""
-    other = f"({flags['other_person']} OR {value['subject']} NOT IN ('', 'patient'))"
+    about = (f"{value[name]} NOT IN ('', 'patient')" for name in ("subject", "experiencer"))
+    other = f"({' OR '.join([flags['other_person'], *about])})"
     # OMOP's term_exists is false for all three, and does not say which.
     return f"""
         {flags["negated"]} OR {value["polarity"]} IN {_NEGATIVE}

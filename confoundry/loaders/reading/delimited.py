@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ from confoundry.loaders.reading.files import File
 log = logging.getLogger(__name__)
 
 MAX_LINE = 4 << 20
+_END = "\x1a"
 _BATCH_BYTES = 128 << 20
 _SAMPLED_CHARACTERS = csv.field_size_limit()
 
@@ -118,8 +119,13 @@ def parse(
     mend: Callable[[str], Sequence[Sequence[str]]] | None = None,
 ) -> Iterator[pa.Table]:
     """Rows of another width are set aside, unless `mend` finds whole records in them."""
-    log.info("Reading %s", file)
+    # Notes' file names may be patients'.
+    if not load.holds_notes:
+        log.info("Reading %s", file)
     odd: list[str] = []
+    # A last line of our own comes back as an odd row, unless an open quote swallows it.
+    is_probed = bool(dialect.quote) and width > 1
+    chunks = chain(chunks, [f"\n{_END}\n"] * is_probed)
 
     def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
         odd.append(row.text)
@@ -128,6 +134,11 @@ def parse(
     for batch in _batches(file, chunks, dialect, width, set(columns.values()), on_odd_row):
         yield labelled(load, file, {name: batch[str(at)] for name, at in columns.items()})
 
+    if is_probed and _END not in odd:
+        raise SourceError(
+            f"{file} ends inside a quoted value. Look for a quote that is never closed or, if the "
+            "file is cut short, fetch it again."
+        )
     mended: list[Sequence[str]] = []
     lost: list[str] = []
     for line in odd:

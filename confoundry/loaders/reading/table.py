@@ -21,6 +21,9 @@ from confoundry.loaders.source import Columns
 
 TABLE_SUFFIX = r"\.(csv|tsv|tab|txt|parquet|xlsx|xls|ods)"
 _NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NULL", "Null", "null", "NaN", "nan", "NAN", "\\N", "-")
+_SEVERAL_ROWS = r"\n.*[,;\t|\n]"
+# Prose may have lines and commas, but not a line that starts with an id and a date.
+_ROW_START = r'\n("?[\w-]*\d[\w-]*"?[,;\t|]){1,3}"?\d+[-/.]\d+[-/.]\d+[ T\d:]*"?[,;\t|]'
 _PROSE = ("text", "note_text", "sentence", "synonyms", "modifiers", "term_modifiers")
 
 
@@ -54,9 +57,9 @@ def read_table(
         for name, title in filters.items()
     )
     broken = " OR ".join(
-        f"""(contains("{name}", e'\\n') AND regexp_matches("{name}", '\\n.*[,;\\t|\\n]'))"""
+        f"""(contains("{name}", e'\\n')
+             AND regexp_matches("{name}", '{_ROW_START if name in _PROSE else _SEVERAL_ROWS}'))"""
         for name in header.found
-        if name not in _PROSE
     )
     if file := sql.scalar(load.db, f"SELECT min(file) FROM {view}_text WHERE {broken or 'false'}"):
         raise SourceError(
