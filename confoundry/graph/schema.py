@@ -104,8 +104,8 @@ class GraphTables:
         if not sql.append(
             db,
             folder,
-            f"""SELECT s.id AS subject, o.id AS object, {properties} FROM (SELECT *, true
-                AS managed FROM ({query})) r
+            f"""SELECT s.id AS subject, o.id AS object, {properties}
+                FROM (SELECT *, true AS managed FROM ({query})) r
                 JOIN concepts s ON s.concept = r.subject JOIN concepts o ON o.concept = r.object
                 ORDER BY r.subject, r.object""",
         ):

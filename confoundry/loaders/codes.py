@@ -103,8 +103,7 @@ def _restore_zeros(load: Load, table: str) -> None:
         load.account.figures["ICD-9 codes that may have lost a leading zero"] = doubtful
         log.warning(
             "%s: no ICD-9 code starts with 0. If the file was ever in a spreadsheet, up to %s "
-            "codes "
-            "are wrong: export it again.",
+            "codes are wrong: export it again.",
             load.files[0],
             f"{doubtful:,}",
         )

@@ -1,8 +1,7 @@
 """Published counts of concept pairs: HuDiNe, COHD, Finlayson et al., or a user's table."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 from confoundry import sql, tables
 from confoundry.errors import SourceError
@@ -70,14 +69,11 @@ def _only(found: Sequence[File]) -> File:
     return found[0]
 
 
-def _stage(load: Load, view: str, found: Sequence[File], columns: Mapping[str, int]) -> None:
-    batches = chain.from_iterable(delimited.read_bare(load, file, "\t", columns) for file in found)
-    load.stage(view, batches, list(columns))
-
-
 def _read_hudine(load: Load, found: Sequence[File]) -> None:
     layout = ("one", "other", "first_count", "second_count", "joint_count")
-    _stage(load, "published", found, {name: at for at, name in enumerate(layout)})
+    delimited.stage_bare(
+        load, "published", found, "\t", {name: at for at, name in enumerate(layout)}
+    )
     # Codes are stored as numbers in places, and always have their dot.
     load.db.execute(
         r"""CREATE TEMP TABLE coded AS
@@ -145,11 +141,13 @@ def _read_finlayson(load: Load, pairs: File) -> None:
     if not singles:
         raise SourceError(f"{pairs} needs {name} beside it. Add that file to this source.")
     cuis = files.require(load.files, r".*concept_id_to_cui.*", "2b_concept_ID_to_CUI.txt")
-    _stage(load, "published", [pairs], {"subject": 0, "object": 1, "joint_count": 2})
-    _stage(load, "singles", singles, {"term": 0, "count": 1})
-    _stage(load, "cuis", cuis, {"term": 0, "code": 1})
+    delimited.stage_bare(
+        load, "published", [pairs], "\t", {"subject": 0, "object": 1, "joint_count": 2}
+    )
+    delimited.stage_bare(load, "singles", singles, "\t", {"term": 0, "count": 1})
+    delimited.stage_bare(load, "cuis", cuis, "\t", {"term": 0, "code": 1})
     strings = files.named(load.files, r".*concept_id_to_string.*")
-    _stage(load, "strings", strings, {"term": 0, "name": 1})
+    delimited.stage_bare(load, "strings", strings, "\t", {"term": 0, "name": 1})
     load.db.execute(
         f"""
         CREATE VIEW listed AS

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from confoundry import sql, tables
+from confoundry import durable, sql, tables
 from confoundry.errors import SourceError
 from confoundry.loaders.reading.files import File, fingerprint
 from confoundry.loaders.source import Source
@@ -156,9 +156,7 @@ class Load:
             except SourceError:
                 self._take_rejected(folder)
                 raise
-            draft = folder / "account.draft"
-            draft.write_text(json.dumps(asdict(piece.account)))
-            draft.replace(receipt)
+            durable.replace(receipt, json.dumps(asdict(piece.account)))
         self.account.add(Account(**json.loads(receipt.read_text())))
         self._take_rejected(folder)
         self.cached.add(folder)

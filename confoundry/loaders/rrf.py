@@ -1,7 +1,6 @@
 """The UMLS Metathesaurus and RxNorm, in NLM's Rich Release Format."""
 
 from collections.abc import Mapping
-from itertools import chain
 
 from confoundry import names, sql, tables
 from confoundry.loaders.load import Load
@@ -78,9 +77,7 @@ def run_rxnorm(load: Load) -> None:
 
 
 def _stage(load: Load, view: str, table: str, columns: Mapping[str, int]) -> None:
-    found = files.named(load.files, rf"{table}\.rrf")
-    batches = chain.from_iterable(delimited.read_bare(load, file, "|", columns) for file in found)
-    load.stage(view, batches, list(columns))
+    delimited.stage_bare(load, view, files.named(load.files, rf"{table}\.rrf"), "|", columns)
 
 
 def _read_atoms(load: Load, table: str, id_pattern: str) -> None:

@@ -13,11 +13,7 @@ _INDICATIONS = {"drug": 0, "method": 2, "level": 4, "cui": 5, "name": 6}
 def run(load: Load) -> None:
     files.require(load.files, r"meddra_all_(se|indications)\.tsv", "meddra_all_se.tsv")
     name_files = files.require(load.files, r"drug_names\.tsv", "drug_names.tsv")
-    load.stage(
-        "drug_names",
-        chain(*(delimited.read_bare(load, f, "\t", {"drug": 0, "name": 1}) for f in name_files)),
-        ["drug", "name"],
-    )
+    delimited.stage_bare(load, "drug_names", name_files, "\t", {"drug": 0, "name": 1})
     load.stage(
         "label_text",
         chain.from_iterable(

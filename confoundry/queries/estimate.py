@@ -89,8 +89,8 @@ def _doubts_about_records(
         if others := cohorts.unlinked_spellings(db, drug):
             yield (
                 f"Other recorded names hold {drug.name!r} and were not counted as it "
-                f"({len(others)}, "
-                f"such as {others[0]!r}). If they are the drug, list them in a concept set."
+                f"({len(others)}, such as {others[0]!r}). If they are the drug, list them in a "
+                "concept set."
             )
 
 

@@ -11,10 +11,9 @@ from confoundry.analysis.signals import association
 from confoundry.graph.derive.claims import source_names
 from confoundry.graph.schema import PAIRS, GraphTables
 
-# The embedded engine builds a relationship type in memory, at about 500 bytes a pair.
+# The embedded engine builds a relationship type in memory, and 27 million pairs do not fit.
 MOST_IN_GRAPH = 4_000_000
 _SMALL = tables.SMALLEST_SHOWN_COUNT
-_NO_DATE = f"({-(2**31)})::INTEGER"
 
 
 def write(db: sql.Database, graph: GraphTables, sources: Sequence[str], per: str) -> int:
@@ -64,13 +63,7 @@ def _published_pairs(db: sql.Database, folder: Path) -> Iterator[dict[str, np.nd
 
 def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, np.ndarray]]:
     """Each population is a stratum, so that differences between hospitals make no association."""
-    if per == "note":
-        units, rows = "numbered_notes JOIN persons USING (person)", "affirmed"
-        facts = f"SELECT DISTINCT note AS unit, person, concept, {_NO_DATE} AS day FROM {rows}"
-    else:
-        units, rows = "persons", sql.scan(folder / "first_events")
-        day = f"coalesce((date - DATE '1970-01-01')::INTEGER, {_NO_DATE})"
-        facts = f"SELECT person AS unit, person, concept, {day} AS day FROM {rows}"
+    rows = "affirmed" if per == "note" else sql.scan(folder / "first_events")
     db.execute(
         f"""CREATE TEMP TABLE frequent AS
             SELECT concept, (row_number() OVER (ORDER BY concept) - 1)::INTEGER AS position
@@ -83,6 +76,13 @@ def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, n
     # It is slow to import, and most workspaces have no patients.
     from confoundry.analysis.signals import pairs
 
+    no_date = f"({pairs.NO_DATE})::INTEGER"
+    if per == "note":
+        units = "numbered_notes JOIN persons USING (person)"
+        facts = f"SELECT DISTINCT note AS unit, person, concept, {no_date} AS day FROM {rows}"
+    else:
+        units, day = "persons", f"coalesce((date - DATE '1970-01-01')::INTEGER, {no_date})"
+        facts = f"SELECT person AS unit, person, concept, {day} AS day FROM {rows}"
     strata, bits = [], []
     for population, total, source_bits in db.sql(
         f"""FROM (SELECT population, count(*) FROM {units} GROUP BY ALL)

@@ -14,8 +14,8 @@ def write(db: sql.Database, folder: Path) -> None:
         SELECT source, person, term, date FROM events JOIN identities USING (source, patient);
         -- Where a person's sources disagree, the value is unknown.
         CREATE TEMP TABLE persons AS
-        SELECT person, min(population) AS population, if(min(sex) = max(sex), min(sex), NULL)
-            AS sex,
+        SELECT person, min(population) AS population,
+               if(min(sex) = max(sex), min(sex), NULL) AS sex,
                if(min(birth_year) = max(birth_year), min(birth_year), NULL) AS birth_year,
                min(death_date) AS death_date
         FROM people JOIN identities USING (source, patient) GROUP BY person;

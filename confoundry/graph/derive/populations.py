@@ -57,13 +57,12 @@ def _check(db: sql.Database) -> None:
         if alike and not (together or stated):
             raise ConfigError(
                 f"{both} have {alike:,} patient ids in common. Say in confoundry.toml whether "
-                f"those "
-                'are the same people: give both sources one population = "NAME" if they are, and '
-                "different names if they are not."
+                'those are the same people: give both sources one population = "NAME" if they are, '
+                "and different names if they are not."
             )
         if together and alike > same:
             raise ConfigError(
                 f"{both} are one population, but {alike - same:,} patient ids differ only in "
-                f"leading "
-                "zeros or letter case, as after a spreadsheet. Export the ids again as text."
+                "leading zeros or letter case, as after a spreadsheet. Export the ids again as "
+                "text."
             )

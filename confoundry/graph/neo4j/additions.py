@@ -93,8 +93,8 @@ def restore(server: Neo4jEngine, added: Additions) -> None:
         made = server.write(
             """UNWIND $rows AS row OPTIONAL MATCH (c:Concept {id: row.concept})
                CALL (row, c) {
-                   WITH * WHERE c IS NOT NULL SET c += row.added, c:$(row.added_labels) RETURN c
-                       AS n
+                   WITH * WHERE c IS NOT NULL SET c += row.added, c:$(row.added_labels)
+                   RETURN c AS n
                    UNION WITH * WHERE c IS NULL
                    CREATE (n) SET n = row.properties, n:$(row.labels) RETURN n
                }

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import psutil
 
@@ -59,7 +58,7 @@ class LocalServer:
 
     def browser_url(self) -> str:
         state = self.state
-        login = quote(f"bolt://neo4j@{_HOST}:{state['bolt']}", safe=":/@")
+        login = f"bolt://neo4j@{_HOST}:{state['bolt']}"
         return f"http://{_HOST}:{state['http']}/browser/?dbms={login}"
 
     def start(self, data: str, *, private: bool = False) -> Address:

@@ -87,8 +87,7 @@ def _verify(engine: Neo4jEngine, expected: dict[str, int]) -> None:
         if row["n"] != count:
             raise GraphError(
                 f"Neo4j imported {row['n']:,} of {count:,} {name} rows, so that import is not "
-                f"used. "
-                "Check the free disk space, then try again."
+                "used. Check the free disk space, then try again."
             )
 
 

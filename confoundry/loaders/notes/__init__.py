@@ -110,7 +110,7 @@ def _read_files(load: Load, found: Sequence[File]) -> set[str]:
     def with_origin(batch: pa.Table) -> pa.Table:
         paths = [path.replace("\\", "/") for path in batch["file"].to_pylist()]
         matches = [pattern.search(path) for path in paths]
-        for name in set(pattern.groupindex) & {"patient", "date"}:
+        for name in pattern.groupindex:
             values = pa.array([match and match[name] for match in matches], pa.string())
             batch = batch.append_column(name, values)
         return batch.append_column("note", pa.array(paths, pa.string()))

@@ -86,8 +86,7 @@ def _write_events(load: Load, table: str) -> None:
     dosed = table == "drug_exposure"
     cdm.read(load, table, "person_id", concept, day, optional=doses.COLUMNS if dosed else ())
     date, term = date_sql(load, table, day), people.identifier(concept)
-    not_an_id = {"the concept id is not a number": rf"NOT regexp_full_match({term}, '\d+')"}
-    load.keep("events", table, people.date_faults(date) | not_an_id | NO_PERSON)
+    load.keep("events", table, people.date_faults(date) | cdm.concept_faults(term) | NO_PERSON)
     events = f"SELECT *, {PATIENT} AS patient, {term} AS term, {date} AS date FROM events"
     mapped = f"({events} WHERE term <> '0')"
     written = load.write(tables.EVENTS, doses.added(load, mapped) if dosed else mapped)

@@ -34,3 +34,7 @@ def read(load: Load, table: str, *columns: str, optional: tuple[str, ...] = ()) 
     """Read a table, which is empty if the export lacks it, and return the name of its view."""
     read_table(load, table, Columns(columns, optional), find(load, table), published=True)
     return table
+
+
+def concept_faults(term: str) -> dict[str, str]:
+    return {"the concept id is not a number": rf"NOT regexp_full_match({term}, '\d+')"}

@@ -23,7 +23,7 @@ def write(load: Load) -> None:
     term = people.identifier("note_nlp_concept_id")
     faults = {
         "its note is not in NOTE": f"coalesce({_NOTE} NOT IN (SELECT {_NOTE} FROM notes), true)",
-        "the concept id is not a number": rf"NOT regexp_full_match({term}, '\d+')",
+        **cdm.concept_faults(term),
     }
     load.keep("found", "note_nlp", faults | assertions.faults(stated))
     written = load.write(

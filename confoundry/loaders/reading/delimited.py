@@ -91,6 +91,14 @@ def read_bare(
     return read(load, file, Dialect(separator, quote=None), width, columns)
 
 
+def stage_bare(
+    load: Load, view: str, found: Sequence[File], separator: str, columns: Mapping[str, int]
+) -> None:
+    """Show the rows of several such files as `view`."""
+    batches = chain.from_iterable(read_bare(load, file, separator, columns) for file in found)
+    load.stage(view, batches, list(columns))
+
+
 def _chunks(text: IO[str]) -> Iterator[str]:
     while chunk := text.read(MAX_LINE):
         yield chunk

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 
+from confoundry import durable
 from confoundry.errors import SourceError
 from confoundry.loaders.source import Source
 
@@ -98,8 +99,7 @@ def _fetch(urls: list[str], cache: Path, sha256: str | None, *, recheck: bool) -
             k: response.headers[v] for k, v in validators.items() if v in response.headers
         },
     }
-    draft.write_text(json.dumps(receipt))
-    draft.replace(receipt_path)
+    durable.replace(receipt_path, json.dumps(receipt))
     return path
 
 
