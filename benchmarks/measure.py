@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import confoundry
-from confoundry.api import Workspace
+from confoundry.api.workspace import Workspace
 
 
 @dataclass(frozen=True)

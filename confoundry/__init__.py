@@ -8,8 +8,8 @@ from confoundry.errors import ConfoundryError
 from confoundry.version import __version__
 
 if TYPE_CHECKING:
-    from confoundry.api import Workspace
-    from confoundry.connection import Connection
+    from confoundry.api.connection import Connection
+    from confoundry.api.workspace import Workspace
 
 __all__ = ["ConfoundryError", "__version__", "connect", "init", "open"]
 
@@ -17,7 +17,7 @@ __all__ = ["ConfoundryError", "__version__", "connect", "init", "open"]
 # The imports wait until they are needed, so that `confoundry --help` is instant.
 def open(folder: str | os.PathLike[str] = ".") -> "Workspace":
     """The workspace in `folder`."""
-    from confoundry.api import Workspace
+    from confoundry.api.workspace import Workspace
 
     return Workspace(folder)
 
@@ -26,7 +26,7 @@ def connect(
     uri: str, username: str | None = None, password: str | None = None, database: str | None = None
 ) -> "Connection":
     """A published graph. The login defaults to NEO4J_USERNAME and NEO4J_PASSWORD."""
-    from confoundry.connection import Connection
+    from confoundry.api.connection import Connection
     from confoundry.graph.neo4j.address import Address
 
     return Connection(Address.of(uri, username, password, database))

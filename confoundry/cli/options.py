@@ -9,7 +9,7 @@ import typer
 import confoundry
 
 if TYPE_CHECKING:
-    from confoundry.api import Workspace
+    from confoundry.api.workspace import Workspace
 
 app = typer.Typer(
     no_args_is_help=True,

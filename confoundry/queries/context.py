@@ -27,6 +27,7 @@ class Context:
     literature: Mapping[str, int] = field(default_factory=dict)
     concept_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     fetch_names: Callable[[str, bool], None] = lambda key, loosely: None
+    folder: Path | None = None
 
     def match(self, pattern: str, **parameters: object) -> pd.DataFrame:
         """Run the `.cypher` file of that name."""

@@ -29,6 +29,8 @@ _VIEWS = (
     "first_events",
     "descendants",
     "dictionary",
+    "notes",
+    "mentions",
 )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from confoundry import sql, tables
+from confoundry.api.questions import Questions
 from confoundry.errors import GraphError, QuestionError
 from confoundry.graph.engine import to_frame
 from confoundry.graph.neo4j import catalog
@@ -16,7 +17,6 @@ from confoundry.graph.neo4j.address import Address
 from confoundry.graph.neo4j.server import Neo4jEngine
 from confoundry.queries import concepts
 from confoundry.queries.context import Context
-from confoundry.questions import Questions
 
 
 class Connection(Questions):

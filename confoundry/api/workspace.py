@@ -1,4 +1,4 @@
-"""The Python interface. Each method mirrors the command of the same name."""
+"""A workspace: loading its sources, and the questions that need its tables."""
 
 import os
 from collections.abc import Iterator
@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from confoundry.api.detection import Detection
+from confoundry.api.questions import checked_limit
 from confoundry.loaders.reading import files
 from confoundry.queries import concepts, evidence
 from confoundry.queries.context import Context
 from confoundry.queries.result import Estimate
-from confoundry.questions import Questions, checked_limit
 from confoundry.workspace import config, history, refresh, servers, status
 from confoundry.workspace.reading import Reader
 from confoundry.workspace.store import Store
 
 
-class Workspace(Questions):
+class Workspace(Detection):
     """A folder with `confoundry.toml`. Each call answers from the release current at its start.
 
     Name a concept by its id, a code, a name or a synonym in any letter case, or a concept set.
@@ -127,5 +128,11 @@ class Workspace(Questions):
         with reader.db.cursor() as db:
             literature = release.manifest["literature"]
             yield Context(
-                db, reader, release.name, release.loads, literature, settings.concept_sets
+                db,
+                reader,
+                release.name,
+                release.loads,
+                literature,
+                settings.concept_sets,
+                folder=release.folder,
             )

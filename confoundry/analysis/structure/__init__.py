@@ -1,0 +1,1 @@
+"""Causal graphs: building them from claims, and reading adjustment sets off them."""

@@ -1,0 +1,1 @@
+"""The Python interface. Each method mirrors the command of the same name."""

@@ -1,0 +1,40 @@
+"""What is worked out from a release on first use, and then kept with it."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from confoundry import durable
+from confoundry.errors import QuestionError, WorkspaceError, one_line
+from confoundry.queries.context import Context
+from confoundry.version import __version__
+
+
+def stored(context: Context, name: str, settings: object, write: Callable[[Path], object]) -> Path:
+    """The folder that `write` fills, the first time that these settings are asked for."""
+    if not context.folder:
+        raise QuestionError(
+            "This needs a workspace's tables. Use confoundry.open on the workspace."
+        )
+    key = json.dumps([__version__, settings], sort_keys=True, default=repr)
+    folder = context.folder / "derived" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+    if folder.exists():
+        return folder
+    try:
+        folder.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            (draft := Path(scratch) / folder.name).mkdir()
+            write(draft)
+            for path in filter(Path.is_file, draft.rglob("*")):
+                durable.flush(path)
+            draft.rename(folder)
+    except OSError as error:
+        # Another process may have got there first.
+        if not folder.exists():
+            raise WorkspaceError(
+                f"{folder.parent} cannot be written ({one_line(error)}). Check its permissions and "
+                "the free disk space."
+            ) from None
+    return folder
