@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Source:
-    """One `[sources.NAME]` section of `confoundry.toml`."""
+    """One `[sources.NAME]` section of `confoundry.toml` or, with no name, a file in a question."""
 
     name: str
     kind: str

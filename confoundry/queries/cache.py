@@ -15,9 +15,7 @@ from confoundry.version import __version__
 def stored(context: Context, name: str, settings: object, write: Callable[[Path], object]) -> Path:
     """The folder that `write` fills, the first time that these settings are asked for."""
     if not context.folder:
-        raise QuestionError(
-            "This needs a workspace's tables. Use confoundry.open on the workspace."
-        )
+        raise QuestionError("This needs a workspace's tables. Ask it through confoundry.open.")
     key = json.dumps([__version__, settings], sort_keys=True, default=repr)
     folder = context.folder / "derived" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
     if folder.exists():

@@ -19,6 +19,7 @@ class Header:
     titles: Mapping[str, str]
     required: Sequence[str]
     published: bool
+    configured: bool = True
     found: dict[str, str] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
 
@@ -53,6 +54,8 @@ class Header:
             return SourceError(f"{problem} Export it again with its header row and every column.")
         if any(self.others):
             problem += f" {suggest(self.titles[name], filter(None, self.others))}"
+        if not self.configured:
+            return SourceError(f"{problem} Correct the name, or the file's header row.")
         if name.startswith("only_"):
             return SourceError(f"{problem} Correct `only` in confoundry.toml.")
         return SourceError(

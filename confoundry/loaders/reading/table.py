@@ -43,8 +43,8 @@ def read_table(
     filters = {f"only_{number}": header for number, header in enumerate(source.only)}
     titles = {name: source.columns.get(name, name) for name in columns.names} | filters
     # With `join`, a mapped column may be in another file.
-    mapped = () if source.join else source.columns
-    header = Header(titles, (*columns.required, *mapped, *filters), published)
+    mapped = () if source.join or not source.name else source.columns
+    header = Header(titles, (*columns.required, *mapped, *filters), published, bool(source.name))
     batches = (
         _cleaned(batch, columns.required)
         for file in (data_files(load) if files is None else files)
