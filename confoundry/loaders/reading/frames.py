@@ -31,9 +31,11 @@ def read_frame(
         source = Source("", "table", file.path.parent, columns=titles)
         load = Load(source, [file], folder, folder, folder, db)
         read_table(load, "listed", columns, [file])
-        if broken := db.sql(f"SELECT reason, row FROM {tables.REJECTED.scan(folder)}").fetchone():
+        for reason, row in db.sql(
+            f"SELECT reason, row FROM {tables.REJECTED.scan(folder)}"
+        ).fetchall():
             raise SourceError(
-                f"{file} has a row that cannot be read ({broken[0]}): {broken[1][:80]!r}. Put "
+                f"{file} has a row that cannot be read ({reason}): {row[:80]!r}. Put "
                 "quotes around any value that holds the separator."
             )
         rows = db.sql(f"SELECT {', '.join(titles)} FROM listed").fetchall()
