@@ -10,8 +10,9 @@ from confoundry.version import __version__
 if TYPE_CHECKING:
     from confoundry.api.connection import Connection
     from confoundry.api.workspace import Workspace
+    from confoundry.queries.signals.evaluate import evaluate
 
-__all__ = ["ConfoundryError", "__version__", "connect", "init", "open"]
+__all__ = ["ConfoundryError", "__version__", "connect", "evaluate", "init", "open"]
 
 
 # The imports wait until they are needed, so that `confoundry --help` is instant.
@@ -38,3 +39,11 @@ def init(folder: str | os.PathLike[str] = ".", *, open_data: bool = False) -> "W
 
     config.init(Path(folder).expanduser(), open_data=open_data)
     return open(folder)
+
+
+def __getattr__(name: str) -> object:
+    if name != "evaluate":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from confoundry.queries.signals.evaluate import evaluate
+
+    return evaluate

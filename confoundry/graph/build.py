@@ -17,6 +17,7 @@ from confoundry.graph.derive import (
     notes,
     patients,
     populations,
+    record,
     reports,
 )
 from confoundry.graph.schema import GraphTables
@@ -33,17 +34,14 @@ def build(
     with sql.connect(scratch) as db:
         db.execute("SET preserve_insertion_order = false")
         for table in tables.RECORD:
-            scans = [
-                f"SELECT {number}::TINYINT AS source, * FROM {table.scan(loads[name])}"
-                for number, name in enumerate(sources)
-            ]
-            db.execute(f"CREATE VIEW {table.name} AS {' UNION ALL '.join(scans)}")
+            db.execute(f"CREATE VIEW {table.name} AS FROM {record.rows(table, loads)}")
         populations.number(db, {name: settings["populations"].get(name) for name in sources})
         log.info("Linking concepts")
         linking.link(db)
         dictionary.write(db, folder, [sources.index(name) for name in settings["term_lists"]])
         notes.find(db, folder, loads)
         concepts.write(db, folder)
+        record.write_keys(db, folder)
         linkage = concepts.linkage(db, sources)
         log.info("Counting claims")
         literature = claims.write(db, graph, sources)

@@ -6,14 +6,16 @@ LLVM lowers these operations to whatever the processor has. Nothing here checks 
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 WIDTH = 8
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
+# Callers do not pass the first argument, which type checkers cannot know.
+intrinsic: Any = extending.intrinsic
 
 
 class Lane(types.Type):

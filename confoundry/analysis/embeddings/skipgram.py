@@ -95,7 +95,7 @@ def train(
                 progress = (epoch + min(done / per_epoch, 1)) / epochs
                 rate = _FIRST_RATE + (_LAST_RATE - _FIRST_RATE) * progress
                 done += starts[-1] - starts[0]
-                text = descent.subsampled(tokens, starts, row_of, keep, random.integers(2**63))
+                text = descent.subsampled(tokens, starts, row_of, keep, int(random.integers(2**63)))
                 for shift in random.permutation(_GROUPS):
                     partners = groups[shift:] + groups[:shift]
                     seeds = random.integers(2**63, size=_GROUPS)

@@ -7,14 +7,17 @@ mixture of two gammas fitted to all pairs. EBGM is the ratio's posterior geometr
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
-from scipy.special import digamma, expit, gammaln, logit
+from scipy.optimize.elementwise import find_root
+from scipy.special import digamma, expit, gammainc, gammaincinv, gammaln, logit
 
 from confoundry.analysis.signals.association import Floats
 
 # Pairs with one count and expected counts within 1% of each other are fitted as one.
 _BINS_PER_LOG = 100
+_TINY = 1e-300
 
 
 class Prior(NamedTuple):
@@ -62,14 +65,55 @@ def ebgm(observed: ArrayLike, expected: ArrayLike, prior: Prior) -> Floats:
     23.26
     """
     n, e = np.asarray(observed, dtype=float), np.asarray(expected, dtype=float)
-    first = expit(
-        logit(prior.weight1)
-        + _log_probability(n, e, prior.shape1, prior.rate1)
-        - _log_probability(n, e, prior.shape2, prior.rate2)
-    )
+    first = _share_of_first(n, e, prior)
     return np.exp(
         first * (digamma(prior.shape1 + n) - np.log(prior.rate1 + e))
         + (1 - first) * (digamma(prior.shape2 + n) - np.log(prior.rate2 + e))
+    )
+
+
+def bounds(observed: ArrayLike, expected: ArrayLike, prior: Prior) -> tuple[Floats, Floats]:
+    """EB05 and EB95, solved on a fine grid of expected counts and interpolated.
+
+    >>> prior = Prior(3.2538, 0.3999, 2.0261, 1.9081, 0.06535)
+    >>> np.round(bounds([16], [0.406436], prior), 2).ravel().tolist()
+    [15.68, 33.48]
+    """
+    place = np.log(expected) * _BINS_PER_LOG + 2**15
+    which, keys = pd.factorize(np.asarray(observed, np.int64) << 16 | place.astype(np.int64))
+    nodes = np.union1d(keys, keys + 1)
+    below, part = np.searchsorted(nodes, keys)[which], place % 1
+    n, e = (nodes >> 16).astype(float), np.exp(((nodes & 0xFFFF) - 2**15) / _BINS_PER_LOG)
+    lower, upper = (
+        np.exp(solved[below] * (1 - part) + solved[below + 1] * part)
+        for solved in (_log_quantile(level, n, e, prior) for level in (0.05, 0.95))
+    )
+    return lower, upper
+
+
+def _log_quantile(level: float, n: Floats, e: Floats, prior: Prior) -> Floats:
+    def excess(log_ratio: Floats, n: Floats, e: Floats, first: Floats) -> Floats:
+        one, other = (gammainc(shape + n, (rate + e) * np.exp(log_ratio)) for shape, rate in gammas)
+        return first * one + (1 - first) * other - level
+
+    gammas = prior[:2], prior[2:4]
+    # A mixture's quantile lies between its parts'.
+    parts = [gammaincinv(shape + n, level) / (rate + e) for shape, rate in gammas]
+    low, high = np.log(np.sort(np.maximum(parts, _TINY), axis=0))
+    found = find_root(
+        excess,
+        (low - 1e-6, high + 1e-6),
+        args=(n, e, _share_of_first(n, e, prior)),
+        tolerances={"xatol": 1e-7},
+    )
+    return np.where(found.success, found.x, low)
+
+
+def _share_of_first(n: Floats, e: Floats, prior: Prior) -> Floats:
+    return expit(
+        logit(prior.weight1)
+        + _log_probability(n, e, prior.shape1, prior.rate1)
+        - _log_probability(n, e, prior.shape2, prior.rate2)
     )
 
 

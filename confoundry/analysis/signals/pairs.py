@@ -44,8 +44,10 @@ class Counts(NamedTuple):
     total: np.ndarray
 
 
-def count(strata: Sequence[Records], fewest: int) -> Iterator[Counts]:
+def count(strata: Sequence[Records], fewest: int, subjects: int | None = None) -> Iterator[Counts]:
     """The pairs that at least `fewest` people have, or would have by chance, in order.
+
+    With `subjects`, only those in which one concept is among the first so many.
 
     >>> records = Records.of(*np.array([[0, 0, 1], [0, 1, 0], [3, 7, 5]]), concepts=2, total=2)
     >>> [(int(each.joint[0, 0]), int(each.earlier[0])) for each in count([records], fewest=1)]
@@ -54,7 +56,8 @@ def count(strata: Sequence[Records], fewest: int) -> Iterator[Counts]:
     singles = np.array([np.diff(each.by_concept.indptr) for each in strata], np.int64)
     concepts, workers = singles.shape[1], os.cpu_count() or 1
     size = max(_BLOCK_CELLS // (concepts * len(strata)), 1)
-    blocks = [range(start, min(start + size, concepts)) for start in range(0, concepts, size)]
+    rows = range(concepts)[:subjects]
+    blocks = [rows[start : start + size] for start in rows[::size]]
     with ThreadPoolExecutor(workers) as pool:
         for start in range(0, len(blocks), 2 * workers):
             some = blocks[start : start + 2 * workers]

@@ -20,6 +20,7 @@ from confoundry.version import __version__
 
 log = logging.getLogger(__name__)
 
+IS_AFFIRMED = "NOT (negated OR hypothetical OR other_person)"
 _FLAGS = ", ".join(tables.ASSERTIONS)
 _FOUND = tables.Table("found", tables.MENTIONS.columns.replace("term VARCHAR", "entry INTEGER"))
 _BATCH_BYTES = 4 << 20
@@ -134,5 +135,5 @@ def write(db: sql.Database, folder: Path) -> None:
         f"""CREATE VIEW affirmed AS
             SELECT note, source, person, concept, date, historical
             FROM {sql.scan(folder / "mentions")} m JOIN {sql.scan(folder / "notes")} n USING (note)
-            WHERE NOT (negated OR hypothetical OR other_person)"""
+            WHERE {IS_AFFIRMED}"""
     )

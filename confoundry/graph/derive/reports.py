@@ -8,12 +8,14 @@ from confoundry import sql
 from confoundry.analysis.signals import disproportionality, ebgm
 from confoundry.graph.schema import GraphTables
 
+IS_SUSPECT = "role IN ('PS', 'SS')"
+
 
 def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
     numbers = db.sql("SELECT DISTINCT source FROM cases ORDER BY source").fetchall()
     if not numbers:
         return
-    _count_by_year(db, several_sources=len(numbers) > 1)
+    _count_by_year(db)
     total = sql.scalar(db, "SELECT sum(cases) FROM year_totals")
     if not total:
         return
@@ -53,15 +55,19 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
     db.execute("DROP TABLE pairs")
 
 
-def _count_by_year(db: sql.Database, *, several_sources: bool) -> None:
+def current_cases(db: sql.Database) -> str:
+    """The rows of `cases` that stand: where sources share a case, its latest version."""
+    if sql.scalar(db, "SELECT count(DISTINCT source) FROM cases") <= 1:
+        return "cases"
+    return """(FROM cases ANTI JOIN deleted_cases USING (case_id)
+        QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY version DESC, source) = 1)"""
+
+
+def _count_by_year(db: sql.Database) -> None:
     """Count, a year at a time, the cases that have both a suspect drug and a reaction."""
-    current = "SELECT source, case_id, year FROM cases"
-    if several_sources:
-        current += """ ANTI JOIN deleted_cases USING (case_id)
-            QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY version DESC, source) = 1"""
     db.execute(
         f"""
-        CREATE TEMP TABLE current AS {current};
+        CREATE TEMP TABLE current AS SELECT source, case_id, year FROM {current_cases(db)};
         CREATE TEMP TABLE year_pairs (subject INT, object INT, year SMALLINT, cases BIGINT);
         CREATE TEMP TABLE year_drugs (subject INT, year SMALLINT, cases BIGINT);
         CREATE TEMP TABLE year_reactions (object INT, year SMALLINT, cases BIGINT);
@@ -76,7 +82,7 @@ def _count_by_year(db: sql.Database, *, several_sources: bool) -> None:
         db.execute(
             f"""
             CREATE OR REPLACE TEMP TABLE suspects AS
-            SELECT case_id, drug_seq, concept FROM case_drugs {linked} AND role IN ('PS', 'SS');
+            SELECT case_id, drug_seq, concept FROM case_drugs {linked} AND {IS_SUSPECT};
             CREATE OR REPLACE TEMP TABLE drugs AS SELECT DISTINCT case_id, concept FROM suspects;
             CREATE OR REPLACE TEMP TABLE reactions AS
             SELECT DISTINCT case_id, concept FROM case_reactions {linked};

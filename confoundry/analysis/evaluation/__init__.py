@@ -1,0 +1,1 @@
+"""How well scores tell true drug-outcome pairs from false ones."""

@@ -1,0 +1,1 @@
+"""Signal detection on a release: from its tables to the arrays that `analysis` takes."""

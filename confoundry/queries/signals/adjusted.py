@@ -1,0 +1,87 @@
+"""The ROR adjusted for the graph's confounders, from each report's indications and drugs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from confoundry.analysis.signals import scan
+from confoundry.analysis.signals.adjusted import adjusted_ror
+from confoundry.errors import QuestionError
+from confoundry.queries.concepts import Selection
+from confoundry.queries.context import Context, among
+from confoundry.queries.signals.cases import Cases, having
+from confoundry.queries.structure import dag
+
+MOST_PAIRS = 500
+_MOST_CONFOUNDERS, _MOST_COVARIATES = 10, 20
+_FEWEST_CASES = 5
+_COLUMNS = ["adjusted_ror", "adjusted_ror_lower", "adjusted_ror_upper", "adjusted_for"]
+
+
+def of_rows(
+    context: Context, rows: pd.DataFrame, drug: Selection | None, outcome: Selection | None
+) -> list[tuple[Selection, Selection]]:
+    """The pairs in rows of `signals`."""
+    if len(rows) > MOST_PAIRS:
+        raise QuestionError(
+            f"Each adjusted ROR needs its own causal graph, and {len(rows):,} pairs are too many. "
+            f"Set a limit up to {MOST_PAIRS}."
+        )
+    numbers = among({*rows["drug"], *rows["outcome"]})
+    found = context.db.sql(f"SELECT concept, id, name FROM concepts WHERE concept {numbers}")
+    single = {number: Selection(name, [id], [number]) for number, id, name in found.fetchall()}
+    pairs = zip(rows["drug"], rows["outcome"], strict=True)
+    return [(drug or single[first], outcome or single[second]) for first, second in pairs]
+
+
+def adjusted(
+    context: Context,
+    cases: Cases,
+    pairs: Sequence[tuple[Selection, Selection]],
+    strata: Sequence[str] = (),
+    covariates: Sequence[Selection] = (),
+) -> pd.DataFrame:
+    """A row for each pair. One with nothing to adjust for has no adjusted ROR."""
+    if cases.unit != "report":
+        raise QuestionError(
+            "The adjusted ROR uses reports' indications and other drugs, so it is for FAERS. For "
+            "patients, use `confoundry estimate`."
+        )
+    if len(covariates) > _MOST_COVARIATES:
+        raise QuestionError(f"Name at most {_MOST_COVARIATES} covariates. A concept set is one.")
+    history, factors = cases.matrix("history"), [cases.levels(trait)[1] for trait in strata]
+    seen = scan.totals(history)
+    rows: list[dict] = []
+    for each in covariates:
+        if not seen[each.numbers].any():
+            raise QuestionError(f"No report has {each.name!r} as a drug or an indication.")
+    for drug, outcome in pairs:
+        groups = _confounders(context, drug, outcome, seen)
+        groups |= {each.name: each.numbers for each in covariates}
+        own = {*drug.numbers, *outcome.numbers}
+        groups = {name: rest for name, group in groups.items() if (rest := list(set(group) - own))}
+        if not (groups or factors):
+            rows.append({"adjusted_for": []})
+            continue
+        present = scan.merged(history, list(groups.values())).toarray(order="F").T
+        exposed, ill = having(cases.drugs, drug.numbers), having(cases.outcomes, outcome.numbers)
+        found = adjusted_ror(exposed, ill, dict(zip(groups, present, strict=True)), factors)
+        rows.append(found | {"adjusted_for": [*groups, *strata]})
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[:3], float))
+
+
+def _confounders(
+    context: Context, drug: Selection, outcome: Selection, seen: np.ndarray
+) -> dict[str, list[int]]:
+    """A report does not say what came first, so one that may also be a mediator is left out."""
+    if set(drug.ids) & set(outcome.ids):
+        return {}
+    found = dag.candidates(context, [drug], outcome)
+    found = found[found["role"] == "confounder"]
+    reported = [
+        (name, members)
+        for name, members in zip(found["name"], found["members"], strict=True)
+        if seen[members].sum() >= _FEWEST_CASES
+    ]
+    return dict(reported[:_MOST_CONFOUNDERS])

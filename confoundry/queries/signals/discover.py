@@ -1,0 +1,100 @@
+"""`discover`: Wang et al.'s classifier, its filter and its validation, with whatever is loaded."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from confoundry.analysis.evaluation import classifiers
+from confoundry.analysis.signals import discovery
+from confoundry.analysis.signals.similarity import Knowledge
+from confoundry.errors import QuestionError
+from confoundry.queries.cache import stored
+from confoundry.queries.context import Context
+from confoundry.queries.signals import prior_knowledge, release
+
+log = logging.getLogger(__name__)
+
+
+class Untrainable(QuestionError):
+    """Too few known effects to learn from."""
+
+
+@dataclass(frozen=True)
+class Training:
+    classifier: str = "forest"
+    evidence_rank: int | None = None
+    known_until: int | None = None
+    min_patients: int = 5
+    seed: int = 0
+
+
+class Discovery:
+    def __init__(self, context: Context, training: Training) -> None:
+        self.context, self.training = context, training
+        self.name = release.choice("classifier", training.classifier, classifiers.NAMES)
+        self.effects = prior_knowledge.known_effects(
+            context, training.evidence_rank, training.known_until
+        )
+        self.taught = self.effects[self.effects["knowledge"] == "training"]
+        self.grid = prior_knowledge.grid(context, self.taught, training.min_patients)
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        self._need(len(self.grid.places(self.taught)), "known adverse effects")
+        return prior_knowledge.knowledge(self.context, self.grid, self.taught)
+
+    def examples(
+        self, knowledge: Knowledge, unused: np.ndarray | None = None
+    ) -> discovery.Examples:
+        chosen = discovery.examples(knowledge, self.training.seed, unused)
+        self._need(chosen.label.sum(), "known adverse effects")
+        self._need((~chosen.label).sum(), "other pairs of the same drugs and disorders")
+        return chosen
+
+    def performance(self) -> pd.DataFrame:
+        chosen = self.examples(self.knowledge)
+        return discovery.compare(self.knowledge, chosen, self.name, self.training.seed)
+
+    def scores(self) -> np.ndarray:
+        """A row for each of the grid's drugs, and a column for each of its disorders."""
+        folder = stored(self.context, "discovery", asdict(self.training), self._score)
+        log.info(json.loads((folder / "summary.json").read_text()))
+        return np.load(folder / "scores.npy")
+
+    def of_unseen(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """The pairs that are in the grid, scored as if nothing were known of any of them."""
+        found = self.grid.places(pairs)
+        places = found["row"].to_numpy(), found["column"].to_numpy()
+        if found.empty:
+            raise Untrainable("None of the pairs is among those that the classifier can score.")
+        blind = self.knowledge.without(*places)
+        chosen = self.examples(blind, self.grid.matrix(pairs).toarray())
+        scorer = discovery.Scorer(blind, chosen, self.name, self.training.seed)
+        return found.assign(score=scorer.of(*places))
+
+    def _score(self, folder: Path) -> None:
+        knowledge, seed = self.knowledge, self.training.seed
+        chosen = self.examples(knowledge)
+        log.info("Scoring %s pairs, once for this release", f"{np.prod(knowledge.known.shape):,}")
+        tests = discovery.performance(knowledge, chosen, [(self.name, ())], seed)
+        areas = " and ".join(f"{row.auroc:.3f} ({row.split})" for row in tests.itertuples())
+        summary = (
+            f"Trained on {chosen.label.sum():,} known effects. AUROC on held-out pairs: {areas}."
+        )
+        (folder / "summary.json").write_text(json.dumps(summary))
+        np.save(
+            folder / "scores", discovery.Scorer(knowledge, chosen, self.name, seed).of_every_pair()
+        )
+
+    @staticmethod
+    def _need(count: int, what: str) -> None:
+        if count < classifiers.FEWEST_EXAMPLES:
+            raise Untrainable(
+                f"The classifier needs {classifiers.FEWEST_EXAMPLES} {what} to learn from, and "
+                f'there are {count}. Add a source of kind "sider", "onsides" or "drug-knowledge".'
+            )
