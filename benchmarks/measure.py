@@ -3,13 +3,16 @@
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import confoundry
 from confoundry.api.workspace import Workspace
@@ -24,11 +27,14 @@ class Run:
         return f"{self.seconds:.1f} s in {self.gigabytes:.1f} GB"
 
 
-def options(description: str | None, **defaults: int) -> argparse.Namespace:
+def options(description: str | None, *peers: str, **defaults: int) -> argparse.Namespace:
+    """Each of `peers` is an option for the path of a program. Without it, that peer is not run."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     for name, default in ({"seed": 2} | defaults).items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    for name in peers:
+        parser.add_argument(f"--{name}", type=Path)
     return parser.parse_args()
 
 
@@ -53,11 +59,36 @@ def workspace(folder: Path, **paths: Sequence[Path]) -> Workspace:
     return confoundry.open(folder)
 
 
+def timed(job: Callable[[], object], repeats: int = 1) -> float:
+    """The median seconds that a call takes."""
+    return statistics.median(timeit.repeat(job, number=1, repeat=repeats))
+
+
+def answer(*command: object, seconds: float | None = None) -> Any:
+    """The JSON on a program's last line, or None if it runs out of time."""
+    line = list(map(str, command))
+    try:
+        done = subprocess.run(
+            line, capture_output=True, text=True, env=_environment(), timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    if done.returncode:
+        sys.exit(f"{line} failed: {done.stderr[-2000:]}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def _environment() -> dict[str, str]:
+    """The OPENBLAS variables are unset, for the peers' sake."""
+    return {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+
+
 def run(*command: object) -> Run:
-    """Wall time and peak resident memory. The OPENBLAS variables are unset, for the peers' sake."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    """Wall time and peak resident memory."""
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=environment)
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, env=_environment()
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from adbc_driver_postgresql import dbapi
@@ -142,7 +143,7 @@ def malec_medians(release: Release, pairs: Pairs) -> dict[str, float]:
 def patterns(workspace: Path, pairs: Pairs, peer: dict[str, float]) -> None:
     with confoundry.open(workspace) as kg:
         engine = str(kg.summary()["engine"]).split()[0]
-        for label, ours in medians(kg.confounders, pairs).items():
+        for label, ours in medians(partial(kg.confounders, search="exact"), pairs).items():
             most = 20 if label == "typical" else 200
             measured = (
                 f"median {ours:.0f} ms, {peer[label] / ours:.1f}x PostgreSQL's {peer[label]:.0f} ms"

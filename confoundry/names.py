@@ -38,14 +38,17 @@ NOT_A_DRUG_ALONE = """
 
 # A name made only of these words, such as "Toxic effect", says nothing that could be adjusted for.
 VAGUE_WORDS = """
-    abnormal abnormalities abnormality acute administration adverse agent agents and associated
-    care chronic clinical complication complications condition conditions damage disease diseases
-    disorder disorders drug drugs dysfunction effect effects event events experimental finding
-    findings functional general illness injuries injury intervention lesion lesions medical
-    medication medications mild moderate nos of or other pathogenesis pathologic pathological
-    pathology pharmaceutical placebo placebos preparations primary problem procedure procedures
-    process processes reaction reactions related secondary serious severe side sign signs state
-    symptom symptoms syndrome therapeutic therapy toxic toxicity treatment unknown unspecified
+    abnormal abnormalities abnormality acute administration adverse agent agents agonists and
+    antagonists assessment associated care carrier chronic clinical complication complications
+    condition conditions damage detection disease diseases disorder disorders drug drugs
+    dysfunction effect effects event events excision experimental finding findings functional
+    general illness induction infiltration inflammatory inhibitors injuries injury intervention
+    lesion lesions medical medication medications mild model models moderate nos obstruction of or
+    other pathogenesis pathologic pathological pathology pharmaceutical pharmacotherapy placebo
+    placebos preparations primary problem procedure procedures process processes prophylactic
+    protocols reaction reactions related response secondary serious severe side sign signs state
+    stimulation study symptom symptoms syndrome therapeutic therapy toxic toxicity treatment
+    unknown unspecified vesicle wounds
 """
 # Of the terms at an anchor, the one with that very code names it best; then a vocabulary's; then
 # whichever is not shouted.

@@ -1,17 +1,23 @@
 """The questions that the graph alone can answer, for a workspace or a bare connection."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
 from confoundry.errors import QuestionError, suggest
 from confoundry.graph.engine import TIMEOUT_SECONDS
 from confoundry.queries import concepts, cooccurrence, patterns
+from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
+from confoundry.queries.structure import combined
 
-SEARCHES = ("exact",)
+if TYPE_CHECKING:
+    from confoundry.queries.structure.results import Dag
+
+SEARCHES = ("combined", "exact", "psi")
 
 
 class Questions(ABC):
@@ -36,29 +42,95 @@ class Questions(ABC):
         drug: str,
         outcome: str,
         *,
-        search: str = "exact",
+        search: str = "combined",
         limit: int | None = None,
         until: int | None = None,
     ) -> pd.DataFrame:
-        """What the drug treats that also causes the outcome, best supported first.
+        """What may lead both to the drug and to the outcome, best supported first.
 
-        `until` counts only the papers published in or before that year.
+        "combined" weighs all the evidence. "exact" and "psi" are Malec et al.'s searches. With no
+        `limit` there are 25 rows, or for "exact" all. `until` counts only papers up to that year.
         """
-        if search not in SEARCHES:
+        if (name := search.lower()) not in SEARCHES:
             raise QuestionError(f"There is no search {search!r}. {suggest(search, SEARCHES)}")
-        return self._discover("confounders", drug, outcome, limit, until)
+        if name == "exact":
+            return self.pattern("confounders", drug, outcome, limit=limit, until=until)
+        rows = checked_limit(25 if limit is None else limit)
+        with self._context() as context:
+            pair = _pair(context, drug, outcome)
+            if name == "combined":
+                return combined.confounders(context, *pair, rows, until)
+            from confoundry.queries.structure import psi
+
+            return psi.confounders(context, *pair, rows, until)
 
     def mediators(
         self, drug: str, outcome: str, *, limit: int | None = None, until: int | None = None
     ) -> pd.DataFrame:
         """What the drug causes that in turn causes the outcome."""
-        return self._discover("mediators", drug, outcome, limit, until)
+        return self.pattern("mediators", drug, outcome, limit=limit, until=until)
 
     def colliders(
         self, drug: str, outcome: str, *, limit: int | None = None, until: int | None = None
     ) -> pd.DataFrame:
         """What both the drug and the outcome cause."""
-        return self._discover("colliders", drug, outcome, limit, until)
+        return self.pattern("colliders", drug, outcome, limit=limit, until=until)
+
+    def pattern(
+        self,
+        name: str,
+        drug: str,
+        outcome: str,
+        *,
+        limit: int | None = None,
+        until: int | None = None,
+    ) -> pd.DataFrame:
+        """Run one of the discovery patterns that `patterns` lists."""
+        with self._context() as context:
+            found = patterns.discover(context, name, *_pair(context, drug, outcome), until)
+            return found[: checked_limit(limit)]
+
+    def patterns(self) -> pd.DataFrame:
+        """The built-in discovery patterns, and the workspace's own in `patterns/NAME.cypher`."""
+        with self._context() as context:
+            return patterns.available(context)
+
+    def dag(
+        self,
+        drug: str,
+        outcome: str,
+        *,
+        adjustment: str = "causes",
+        limit: int = 40,
+        until: int | None = None,
+    ) -> "Dag":
+        """An acyclic graph of up to `limit` concepts, with each one's role and whether to adjust.
+
+        `adjustment` is "causes" (of either end), "minimal" or "optimal".
+        """
+        from confoundry.queries.structure.dag import dag
+
+        with self._context() as context:
+            pair, size = _pair(context, drug, outcome), checked_limit(limit)
+            return dag(context, *pair, limit=size, adjustment=adjustment, until=until)
+
+    def audit(
+        self,
+        drug: str,
+        outcome: str,
+        *covariates: str | Iterable[str],
+        adjustment: str = "causes",
+        limit: int = 40,
+        until: int | None = None,
+    ) -> pd.DataFrame:
+        """The verdicts of `dag` on your own covariates, given one by one or as a list."""
+        from confoundry.queries.structure.dag import audit
+
+        names = [n for each in covariates for n in ([each] if isinstance(each, str) else each)]
+        with self._context() as context:
+            pair, size = _pair(context, drug, outcome), checked_limit(limit)
+            asked = [concepts.select(context, name) for name in names]
+            return audit(context, *pair, asked, limit=size, adjustment=adjustment, until=until)
 
     def cooccurrence(self, first: str, second: str) -> pd.DataFrame:
         """Whether two concepts go together in patients. `finding` may be "untested"."""
@@ -78,12 +150,9 @@ class Questions(ABC):
     @abstractmethod
     def _context(self) -> AbstractContextManager[Context]: ...
 
-    def _discover(
-        self, pattern: str, drug: str, outcome: str, limit: int | None, until: int | None
-    ) -> pd.DataFrame:
-        with self._context() as context:
-            pair = concepts.select(context, drug), concepts.select(context, outcome)
-            return patterns.discover(context, pattern, *pair, until)[: checked_limit(limit)]
+
+def _pair(context: Context, drug: str, outcome: str) -> tuple[Selection, Selection]:
+    return concepts.select(context, drug), concepts.select(context, outcome)
 
 
 def checked_limit(limit: int | None) -> int | None:

@@ -9,16 +9,18 @@ import pandas as pd
 
 from confoundry.api.detection import Detection
 from confoundry.api.questions import checked_limit
+from confoundry.api.structure import Structure
 from confoundry.loaders.reading import files
 from confoundry.queries import concepts, evidence
 from confoundry.queries.context import Context
 from confoundry.queries.result import Estimate
+from confoundry.queries.structure.index import claim_index
 from confoundry.workspace import config, history, refresh, servers, status
 from confoundry.workspace.reading import Reader
 from confoundry.workspace.store import Store
 
 
-class Workspace(Detection):
+class Workspace(Structure, Detection):
     """A folder with `confoundry.toml`. Each call answers from the release current at its start.
 
     Name a concept by its id, a code, a name or a synonym in any letter case, or a concept set.
@@ -37,7 +39,12 @@ class Workspace(Detection):
         `force` reads everything again, and accepts a source that has shrunk. `take_over` replaces
         another workspace's graph on the Neo4j server.
         """
-        return refresh.refresh(self._config, self._store, force=force, take_over=take_over)
+        results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
+        if (results["status"] == "loaded").any():
+            # Now, so that the first question does not wait for it.
+            with self._context() as context:
+                claim_index(context)
+        return results
 
     def rollback(self) -> str:
         """Go back to the previous release, on the Neo4j server too, and return its name."""
@@ -135,4 +142,5 @@ class Workspace(Detection):
                 literature,
                 settings.concept_sets,
                 folder=release.folder,
+                home=self.folder,
             )

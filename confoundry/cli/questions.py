@@ -8,9 +8,6 @@ import typer
 from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Until, app, opened
 from confoundry.cli.output import show
 
-_RANKING = ("name", "id", "score", "drug_citations", "outcome_citations")
-_NOTHING = "The loaded literature has none. That does not mean that there are none."
-
 
 @app.command()
 def search(
@@ -22,51 +19,6 @@ def search(
     """Find concepts by name."""
     found = opened(workspace).search(text, limit=limit)
     show(found, format, columns=("name", "kind", "id"), empty="No match. Try fewer letters.")
-
-
-@app.command()
-def confounders(
-    drug: Concept,
-    outcome: Concept,
-    search: Annotated[
-        str, typer.Option(help="exact: TREATS + CAUSES, as in Malec et al.")
-    ] = "exact",
-    limit: Limit = 0,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """List what the drug treats that also causes the outcome."""
-    found = opened(workspace).confounders(drug, outcome, search=search, limit=limit, until=until)
-    show(found, format, columns=_RANKING, empty=_NOTHING)
-
-
-@app.command()
-def mediators(
-    drug: Concept,
-    outcome: Concept,
-    limit: Limit = 0,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """List what the drug causes that in turn causes the outcome."""
-    found = opened(workspace).mediators(drug, outcome, limit=limit, until=until)
-    show(found, format, columns=_RANKING, empty=_NOTHING)
-
-
-@app.command()
-def colliders(
-    drug: Concept,
-    outcome: Concept,
-    limit: Limit = 0,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """List what both the drug and the outcome cause."""
-    found = opened(workspace).colliders(drug, outcome, limit=limit, until=until)
-    show(found, format, columns=_RANKING, empty=_NOTHING)
 
 
 @app.command()

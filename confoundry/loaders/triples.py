@@ -51,6 +51,8 @@ def run(load: Load) -> None:
     # Some extracts list every type ever seen for a name. What mostly gets treated is no drug.
     types = "string_agg(DISTINCT types)"
     treated = f"{has_kind(types, 'disorder')} AND sum(treats) <= 0"
+    # Unlike humn and anim, these types are seldom given by mistake.
+    group = rf"regexp_matches({types}, '(?i)\b(aggp|grup|mamm|popg)\b')"
     user_terms.write(
         load,
         *(
@@ -62,5 +64,6 @@ def run(load: Load) -> None:
             )
             for side, sign in (("subject", 1), ("object", -1))
         ),
-        kind=f"if({treated}, 'disorder', {kind_of(types)})",
+        kind=f"""CASE WHEN {group} THEN 'population' WHEN {treated} THEN 'disorder'
+                      ELSE {kind_of(types)} END""",
     )

@@ -65,7 +65,9 @@ def _named(role: str) -> str:
 
 
 def _body(pattern: str) -> str:
-    text = re.sub(r"(?m)^//.*\n", "", cypher_text(pattern)).replace("WITH d, a, c, b, o", "WITH *")
+    text = re.sub(r"(?m)^//.*\n", "", cypher_text(f"discovery/{pattern}")).replace(
+        "WITH d, a, c, b, o", "WITH *"
+    )
     return re.sub(r"\$(drug|outcome)\b", r"\1", text).strip()
 
 

@@ -17,7 +17,8 @@ class Context:
     """One release. `loads` has each source's tables, in the order of the sources' numbers.
 
     `db` has `concepts` and `names`. On a bare connection it has no more, and has those only as far
-    as `fetch_names` has been asked for a key, or loosely for what resembles one.
+    as `fetch_names` has been asked for a key, or loosely for what resembles one. `folder` is
+    the release's, and `home` the workspace's.
     """
 
     db: sql.Database
@@ -28,6 +29,7 @@ class Context:
     concept_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     fetch_names: Callable[[str, bool], None] = lambda key, loosely: None
     folder: Path | None = None
+    home: Path | None = None
 
     def match(self, pattern: str, **parameters: object) -> pd.DataFrame:
         """Run the `.cypher` file of that name."""

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from confoundry import sql, tables
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
-from confoundry.queries.patterns import check_years
+from confoundry.queries.structure import rulings
+from confoundry.queries.years import check_years
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,9 @@ def evidence(
     # Two sources may have the very same sentence.
     quoted = frame["sentence"].notna() & frame["pmid"].notna()
     repeated = quoted & frame.duplicated(["predicate", "pmid", "sentence"])
+    frame["ruling"] = frame["predicate"].map(
+        {name: rulings.read(context).verdict(subject, name, object) for name in predicates}
+    )
     return frame[~repeated].astype({"year": "Int64", "mentions": "int64"}).reset_index(drop=True)
 
 

@@ -39,7 +39,7 @@ def page():
 def test_every_shipped_query_answers(served, tmp_path):
     found = {name: as_user(login(served), query) for name, query in browser.queries().items()}
     assert all(found.values())
-    listed = served.confounders("celecoxib", "gi bleed")
+    listed = served.confounders("celecoxib", "gi bleed", search="exact")
     assert [row[2]["name"] for row in found["confounders"]] == list(listed["name"])
     assert command("neo4j", "browser-files", tmp_path).returncode == 0
     assert len(zipfile.ZipFile(tmp_path / "confoundry-favourites.zip").namelist()) == len(found)

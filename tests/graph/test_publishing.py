@@ -163,6 +163,7 @@ def test_a_bare_connection_answers_as_the_workspace_does(
             answer = getattr(bare, question)(*pair)
             assert len(answer)
             assert answer.equals(getattr(kg, question)(*pair))
+        assert bare.dag(*pair).edges.equals(kg.dag(*pair).edges)
         for text in ("ulc", "arthritis", kg.search("gout")["id"][0], 'a" OR (*'):
             assert bare.search(text).equals(kg.search(text))
         assert list(bare.evidence(*pair)["citations"]) == [3, 5]

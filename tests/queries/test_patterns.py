@@ -14,7 +14,7 @@ def scores(found):
 
 
 def test_confounders_are_ranked_by_support_without_weak_or_generic_ones(demo):
-    assert scores(demo.confounders("celecoxib", "GI BLEED")) == [
+    assert scores(demo.confounders("celecoxib", "GI BLEED", search="exact")) == [
         ("Peptic ulcer", 9 * 45),
         ("Rheumatoid arthritis", 40 * 4),
         ("Chronic kidney disease", 3 * 8),
@@ -29,7 +29,7 @@ def test_mediators_and_colliders(demo):
 
 def test_no_match_is_an_empty_frame_with_its_columns(demo):
     for found in (
-        demo.confounders("metformin", "nausea"),
+        demo.confounders("metformin", "nausea", search="exact"),
         demo.colliders("metformin", "nausea", until=2000),
     ):
         assert found.empty
@@ -66,14 +66,14 @@ Real,CAUSES,Liver failure,1,,C0000001
 """
     files = {"t.csv": rows, "v.csv": "id,name\nC0000001,Liver failure\nC0000001,Hepatic failure\n"}
     kg = build_graph(files, t=TRIPLES, v=source("terms", "v.csv"))
-    assert scores(kg.confounders("drug", "liver failure")) == [("Real", 2)]
+    assert scores(kg.confounders("drug", "liver failure", search="exact")) == [("Real", 2)]
 
 
 def test_a_concept_set_counts_each_paper_once(build_graph):
     rows = "subject,predicate,object,pmid\nd,TREATS,c,1\nd,TREATS,c,2\n"
     rows += "c,CAUSES,x,3\nc,CAUSES,y,3\nc,CAUSES,y,4\n"
     kg = build_graph({"t.csv": rows}, '[concept_sets]\nboth = ["x", "Y"]\nbad = ["zz"]', t=TRIPLES)
-    assert scores(kg.confounders("d", "Both")) == [("c", 2 * 2)]
+    assert scores(kg.confounders("d", "Both", search="exact")) == [("c", 2 * 2)]
     with pytest.raises(ConceptError, match="In the concept set 'bad'"):
         kg.confounders("d", "bad")
 

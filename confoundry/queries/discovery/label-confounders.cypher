@@ -1,0 +1,11 @@
+// What the drug's label gives as an indication and what acts on the outcome.
+// $drug and $outcome are lists of concept ids.
+MATCH (d:Concept)-[a:INDICATED_FOR]->(c:Concept),
+      (same:Concept)-[b:CAUSES|PREDISPOSES|PREVENTS|STIMULATES|INHIBITS|AFFECTS|PRODUCES]->(o:Concept)
+WHERE d.id IN $drug AND o.id IN $outcome AND c.id = same.id
+WITH d, a, c, b, o
+WHERE a.managed AND b.managed AND NOT c.generic AND NOT c.id IN $drug AND NOT c.id IN $outcome
+RETURN c.id AS id, c.name AS name, 1 AS drug_citations, b.citations AS outcome_citations,
+       [d.id, 'INDICATED_FOR', c.id] AS drug_claim,
+       [c.id, 'CAUSES|PREDISPOSES|PREVENTS|STIMULATES|INHIBITS|AFFECTS|PRODUCES', o.id] AS outcome_claim
+ORDER BY drug_citations * outcome_citations DESC, id

@@ -1,0 +1,1 @@
+"""Questions about causal structure: searches, graphs, rulings and embeddings."""

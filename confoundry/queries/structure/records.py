@@ -1,0 +1,77 @@
+"""What patients' records say about a graph: which concepts they hold, and which come first."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from confoundry import sql, tables
+from confoundry.queries.cache import stored
+from confoundry.queries.context import Context
+
+# One order is usual if it holds in this share of people, and passes a two-sided sign test.
+_USUAL_SHARE, _Z = 0.6, 1.96
+
+Members = Mapping[int, Sequence[int]]
+
+
+def has_patients(context: Context) -> bool:
+    return bool(context.folder and sql.count(context.db, "people"))
+
+
+def people_with(context: Context) -> str:
+    """A relation of each recorded `concept`, and its number of `people`."""
+
+    def write(folder: Path) -> None:
+        counts = "SELECT concept, count(*) AS people FROM first_events GROUP BY concept"
+        sql.append(context.db, folder, counts)
+
+    return sql.scan(stored(context, "recorded", None, write))
+
+
+def expanded(db: sql.Database, nodes: Members) -> dict[int, list[int]]:
+    """Each node's concepts with their descendants. It also makes `members` (node, concept)."""
+    rows = [(node, member) for node, members in nodes.items() for member in members]
+    db.register("named", pd.DataFrame(rows, columns=["node", "concept"], dtype="int64"))
+    db.execute(
+        """CREATE OR REPLACE TEMP TABLE members AS
+           FROM named UNION SELECT node, descendant FROM named JOIN descendants USING (concept)"""
+    )
+    return dict(
+        db.sql("SELECT node, list(concept ORDER BY concept) FROM members GROUP BY node").fetchall()
+    )
+
+
+def measured(context: Context, nodes: Members) -> set[int]:
+    expanded(context.db, nodes)
+    found = context.db.sql(
+        f"""SELECT node FROM members JOIN {people_with(context)} USING (concept)
+            GROUP BY node HAVING sum(people) >= {tables.SMALLEST_SHOWN_COUNT}"""
+    )
+    return {node for (node,) in found.fetchall()}
+
+
+def usual_order(
+    context: Context, nodes: Members, pairs: Sequence[tuple[int, int]], exposure: int
+) -> dict[tuple[int, int], bool]:
+    """For the pairs that have a usual order, whether the first is recorded first.
+
+    What is recorded on the day that a drug starts is its reason, not its effect.
+    """
+    expanded(context.db, nodes)
+    context.db.register("pairs", pd.DataFrame(pairs, columns=["a", "b"], dtype="int64"))
+    counts = context.db.sql(
+        f"""WITH firsts AS (
+                SELECT node, person, min(date) AS date
+                FROM first_events JOIN members USING (concept) GROUP BY ALL)
+            SELECT a, b, count(*) FILTER (x.date < y.date OR x.date = y.date AND b = {exposure}),
+                   count(*) FILTER (x.date > y.date)
+            FROM pairs JOIN firsts x ON x.node = a
+            JOIN firsts y ON y.node = b AND y.person = x.person GROUP BY ALL"""
+    ).fetchall()
+    return {
+        (a, b): before > after
+        for a, b, before, after in counts
+        if max(before, after) >= _USUAL_SHARE * (before + after)
+        and abs(before - after) - 1 > _Z * (before + after) ** 0.5
+    }

@@ -1,0 +1,62 @@
+import pytest
+
+from confoundry.errors import ConfoundryError
+from tests.queries.structure.claims import TEXTBOOK, TRIPLES, triples, verdicts
+
+HEADER = "subject,predicate,object,ruling,reason\n"
+
+
+@pytest.fixture
+def kg(build):
+    return build(triples(TEXTBOOK + "smoking CAUSES cough 3"), t=TRIPLES)
+
+
+def names(found):
+    return set(found["name"])
+
+
+def test_a_rejection_reaches_every_question_and_survives_a_refresh(kg):
+    (kg.folder / "rulings.csv").write_text(HEADER + "ulcer,,bleed,reject,Misread\n")
+    kg.refresh(force=True)
+    assert not names(kg.confounders("drug", "bleed", search="exact"))
+    assert names(kg.pattern("outcome-causes", "drug", "bleed")) == {"erosion"}
+    for search in ("combined", "psi"):
+        found = kg.confounders("drug", "bleed", search=search).set_index("name")
+        assert found["match"]["ulcer"] == "drug only"
+    assert verdicts(kg.dag("drug", "bleed"))["ulcer"] == ("cause of exposure", True)
+    assert kg.evidence("ulcer", "bleed")["ruling"][0] == "rejected: Misread"
+    assert "ulcer" not in names(kg.causal_graph("bleed", reduce="none").conditions)
+    assert kg.rulings()["claims"][0] == "CAUSES, 20 citations"
+
+
+def test_an_arrow_can_be_accepted_or_reversed(kg):
+    rows = "drug;treats;Smoking;Accepted;Seen in clinic\nsmoking;;bleed;ACCEPT;Trial\n\n"
+    rows += "drug;;erosion;reverse;It comes first\n"
+    (kg.folder / "Rulings.csv").write_text(
+        "Our rulings\n" + HEADER.replace(",", ";").title() + rows
+    )
+    assert names(kg.confounders("drug", "bleed", search="exact")) == {"ulcer", "smoking", "erosion"}
+    assert not names(kg.mediators("drug", "bleed"))
+    assert names(kg.confounders("drug", "bleed", limit=3)) == {"ulcer", "smoking", "erosion"}
+    found = kg.dag("drug", "bleed")
+    assert verdicts(found)["smoking"] == verdicts(found)["erosion"] == ("confounder", True)
+    assert "accepted by a ruling: Seen in clinic" in found.to_frame()["reason"][0]
+    assert "smoking" in names(kg.causal_graph("bleed", reduce="none").conditions)
+
+
+def test_a_faulty_ruling_stops_the_question_and_names_the_cause(kg):
+    for rows, cause in [
+        ("ulcr,,bleed,reject,x", "Did you mean 'ulcer'"),
+        ("ulcer,,bleed,rejekt,x", "Did you mean 'reject'"),
+        ("ulcer,,bleed,reject,", "reason is blank"),
+        ("ulcer,ISA,bleed,reject,x", "draws no arrow"),
+        ("ulcer,,bleed,reject,x\nulcer,CAUSES,bleed,accept,y", "says the opposite"),
+        ("ulcer,,bleed,accept,x\nbleed,,ulcer,accept,y", "both directions"),
+        ("ulcer,,bleed,reject,x\nage,,bleed,reject,one, two\nage,,gout,reject,x", "quotes"),
+    ]:
+        (kg.folder / "rulings.csv").write_text(HEADER + rows)
+        with pytest.raises(ConfoundryError, match=f"rulings.csv.*{cause}"):
+            kg.dag("drug", "bleed")
+    for empty in ("", HEADER):
+        (kg.folder / "rulings.csv").write_text(empty)
+        assert kg.rulings().empty
