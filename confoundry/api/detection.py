@@ -74,12 +74,16 @@ class Detection(Questions):
         method: str | None = None,
         source: str | None = None,
         limit: int | None = None,
-        **settings: int,
+        dimensions: int = 200,
+        window: int = 5,
+        negatives: int = 5,
+        epochs: int | None = None,
+        seed: int = 0,
     ) -> pd.DataFrame:
         """Scores from "aer2vec", "sgns", "earp-directional" or "earp-proximity" (Mower et al.).
 
-        `settings` are `dimensions`, `window`, `negatives`, `epochs` and `seed`. A model is trained
-        on first use, and kept with the release.
+        A model is trained on first use, and kept with the release. `epochs` is the paper's 5
+        unless the data is small.
         """
         from confoundry.analysis.embeddings.mower import Settings
         from confoundry.queries.signals import embeddings
@@ -88,7 +92,8 @@ class Detection(Questions):
             raise QuestionError("Name a drug, an outcome or both.")
         with self._context() as context:
             pair = _pair(context, drug, outcome)
-            trained = embeddings.embedding(context, method, source, Settings(**settings))
+            settings = Settings(dimensions, window, negatives, epochs, seed)
+            trained = embeddings.embedding(context, method, source, settings)
             return embeddings.listed(context, trained, **pair)[: checked_limit(limit)]
 
     def bradford_hill(

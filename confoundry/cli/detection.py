@@ -130,7 +130,9 @@ def embeddings(
     dimensions: Annotated[int, typer.Option(metavar="N", help="The vectors' length.")] = 200,
     window: Annotated[int, typer.Option(metavar="N", help="Mentions on each side.")] = 5,
     negatives: Annotated[int, typer.Option(metavar="N", help="Negative samples.")] = 5,
-    epochs: Annotated[int, typer.Option(metavar="N", help="Passes over the data.")] = 5,
+    epochs: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: 5, or more if the data is small.")
+    ] = None,
     seed: Seed = 0,
     limit: Rows = None,
     workspace: Folder = None,

@@ -19,16 +19,17 @@ METHODS = ("aer2vec", "sgns", "earp-directional", "earp-proximity")
 FEWEST_DIMENSIONS = 4 * WIDTH
 # Each step further from the token moves this share of the coordinates again.
 _RESHUFFLED = 0.25
+_EPOCHS, _MOST_EPOCHS, _FEWEST_TOKENS_SEEN = 5, 200, 1_000_000
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the paper's."""
+    """The defaults are the paper's. With no `epochs` it is 5, or more for a small corpus."""
 
     dimensions: int = 200
     window: int = 5
     negatives: int = 5
-    epochs: int = 5
+    epochs: int | None = None
     seed: int = 0
 
 
@@ -41,9 +42,19 @@ def train(
 ) -> skipgram.Model:
     """A sentence is a note's mentions in order or, for aer2vec, a case's distinct concepts."""
     options: dict[str, Any] = asdict(settings) | {"permutations": permutations(method, settings)}
+    options["epochs"] = settings.epochs or epochs_for(counts.sum())
     if method == "aer2vec":
         options |= {"window": None, "predicted": is_drug}
     return skipgram.train(batches, counts, subsample=0, **options)
+
+
+def epochs_for(tokens: int) -> int:
+    """After five passes over a few thousand notes, the scores are still their random start.
+
+    >>> epochs_for(10**8), epochs_for(20_000)
+    (5, 50)
+    """
+    return int(np.clip(_FEWEST_TOKENS_SEEN // max(tokens, 1), _EPOCHS, _MOST_EPOCHS))
 
 
 def bags(cases: sp.csr_array) -> skipgram.Batch:

@@ -31,7 +31,6 @@ Split = tuple[np.ndarray, np.ndarray]
 def tuned(name: str, features: np.ndarray, labels: np.ndarray, seed: int) -> Any:
     """An unfitted classifier with the settings that do best on these examples."""
     if name == "forest":
-        # A forest's out-of-bag scores are a cross-validation that costs one fit.
         forests = [
             RandomForestClassifier(
                 TREES, max_features=share, min_samples_leaf=2, n_jobs=-1, random_state=seed
@@ -39,11 +38,9 @@ def tuned(name: str, features: np.ndarray, labels: np.ndarray, seed: int) -> Any
             for share in ("sqrt", 0.5)
         ]
 
-        def out_of_bag(forest: Any) -> float:
-            fitted = clone(forest).set_params(oob_score=True).fit(features, labels)
-            return auroc(labels, fitted.oob_decision_function_[:, 1])
-
-        return max(forests, key=out_of_bag)
+        return max(
+            forests, key=lambda each: auroc(labels, trained(each, features, labels, seed)[1])
+        )
     lasso = LogisticRegression(l1_ratio=1, solver="liblinear", tol=1e-3, random_state=seed)
     model, costs = (lasso, [0.03, 0.3, 3]) if name == "logistic" else (SVC(), [0.3, 3, 30])
     search = GridSearchCV(model, {"C": costs}, scoring="roc_auc", cv=3, refit=False)
@@ -62,6 +59,18 @@ def fitted(model: Any, features: np.ndarray, labels: np.ndarray) -> Any:
     model = clone(model).fit(features, labels)
     # Threads would add up the trees' votes in any order, and the last bits would differ.
     return model.set_params(n_jobs=1) if isinstance(model, RandomForestClassifier) else model
+
+
+def trained(
+    model: Any, features: np.ndarray, labels: np.ndarray, seed: int
+) -> tuple[Any, np.ndarray]:
+    """The model fitted to all rows, and each row's score from a fit that left it out."""
+    if isinstance(model, RandomForestClassifier):
+        # A forest's out-of-bag scores are a cross-validation that costs nothing.
+        forest = fitted(clone(model).set_params(oob_score=True), features, labels)
+        return forest, forest.oob_decision_function_[:, 1]
+    parts = np.random.default_rng(seed).permutation(len(labels)) % FOLDS
+    return fitted(model, features, labels), cross_validated(model, features, labels, parts, seed)
 
 
 def scores(model: Any, features: np.ndarray) -> np.ndarray:

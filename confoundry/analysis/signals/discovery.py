@@ -1,6 +1,6 @@
 """Wang et al.'s classifier of drug-disorder pairs: examples, comparison and scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,9 @@ from confoundry.analysis.signals.similarity import PATIENTS, Knowledge
 MOST_POSITIVES, _NEGATIVES_EACH, _HELD_OUT = 2_000, 2.3, 0.3
 _BINS_PER_DOUBLING = 2
 _PAIRS_AT_ONCE = 200_000
+
+# A classifier's name, and the families of features that it is given.
+Variant = tuple[str, tuple[str, ...]]
 
 
 class Examples(NamedTuple):
@@ -46,83 +49,74 @@ def examples(knowledge: Knowledge, seed: int, unused: np.ndarray | None = None) 
     return Examples(drug, disorder, known[drug, disorder])
 
 
-def compare(knowledge: Knowledge, chosen: Examples, ablated: str, seed: int) -> pd.DataFrame:
-    """Every classifier with all features, and the `ablated` one with fewer, under both splits."""
-    families = tuple(knowledge.features(*chosen[:2]))
-    subsets: list[tuple[str, ...]] = [(each,) for each in families]
-    subsets += [(PATIENTS, each) for each in families[1:]] if PATIENTS in families else []
-    names = sorted(classifiers.NAMES, key=lambda name: name != ablated)
-    variants = [(name, families) for name in names]
-    variants += [(ablated, subset) for subset in subsets if subset != families]
-    return performance(knowledge, chosen, variants, seed)
+class Classifiers:
+    """Those trained on one set of examples. Each is tuned once, on the paper's 70% of them."""
 
-
-def performance(
-    knowledge: Knowledge, chosen: Examples, variants: Sequence[tuple[str, tuple]], seed: int
-) -> pd.DataFrame:
-    """Test pairs are taken out of the known effects before any feature is computed."""
-    y = chosen.label
-    splits = {
-        "random 30%": [classifiers.held_out(y, _HELD_OUT, seed)],
-        "by drug": list(classifiers.folds(y, chosen.drug, seed)),
-    }
-    models: dict[tuple, Any] = {}
-    tables = []
-    for split, parts in splits.items():
-        scores = np.full((len(y), len(variants)), np.nan)
-        for train, test in parts:
-            blind = knowledge.without(chosen.drug[test], chosen.disorder[test])
-            features = blind.features(*chosen[:2])
-            for column, variant in enumerate(variants):
-                x = _joined(features, variant[1])
-                if variant not in models:
-                    models[variant] = classifiers.tuned(variant[0], x[train], y[train], seed)
-                model = classifiers.fitted(models[variant], x[train], y[train])
-                scores[test, column] = classifiers.scores(model, x[test])
-        tested = ~np.isnan(scores[:, 0])
-        table = summary.summarise(y[tested], pd.DataFrame(scores[tested]))
-        table = table.drop(columns=["group", "score", "unscored"])
-        table.insert(0, "features", [" + ".join(families) for _, families in variants])
-        table.insert(0, "classifier", [name for name, _ in variants])
-        table.insert(0, "split", split)
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)
-
-
-class Scorer:
-    """A classifier trained on all the examples."""
-
-    def __init__(self, knowledge: Knowledge, chosen: Examples, name: str, seed: int) -> None:
+    def __init__(self, knowledge: Knowledge, chosen: Examples, seed: int) -> None:
         self._knowledge, self._chosen, self._seed = knowledge, chosen, seed
-        self._features = _joined(knowledge.features(*chosen[:2]))
-        self._untrained = classifiers.tuned(name, self._features, chosen.label, seed)
-        self._model = classifiers.fitted(self._untrained, self._features, chosen.label)
+        self._split = classifiers.held_out(chosen.label, _HELD_OUT, seed)
+        self._untested = self._features_without(self._split[1])
+        self._tuned: dict[Variant, Any] = {}
+        self.families = tuple(self._untested)
 
-    def of(self, drug: np.ndarray, disorder: np.ndarray) -> np.ndarray:
-        """The scores of pairs that were not examples."""
-        return classifiers.scores(self._model, _joined(self._knowledge.features(drug, disorder)))
+    def compared(self, ablated: str) -> pd.DataFrame:
+        """Every classifier with all features, and the `ablated` one with fewer."""
+        subsets: list[tuple[str, ...]] = [(each,) for each in self.families]
+        subsets += [(PATIENTS, each) for each in self.families[1:] if PATIENTS in self.families]
+        names = sorted(classifiers.NAMES, key=lambda name: name != ablated)
+        variants = [(name, self.families) for name in names]
+        return self.performance(variants + [(ablated, s) for s in subsets if s != self.families])
 
-    def of_every_pair(self) -> np.ndarray:
-        """A matrix. An example's score is from a model trained without it.
+    def performance(self, variants: Sequence[Variant]) -> pd.DataFrame:
+        """On a random split, and cross-validated by drug."""
+        y, tables = self._chosen.label, []
+        by_drug = classifiers.folds(y, self._chosen.drug, self._seed)
+        for split, parts in (("random 30%", [self._split]), ("by drug", list(by_drug))):
+            scores = np.full((len(y), len(variants)), np.nan)
+            for train, test in parts:
+                features = self._features_without(test)
+                for column, variant in enumerate(variants):
+                    x = _joined(features, variant[1])
+                    model = classifiers.fitted(self._model(variant), x[train], y[train])
+                    scores[test, column] = classifiers.scores(model, x[test])
+            names = [(split, name, " + ".join(families)) for name, families in variants]
+            tested = ~np.isnan(scores[:, 0])
+            measures = summary.summarise(y[tested], pd.DataFrame(scores[tested]))
+            table = pd.DataFrame(names, columns=["split", "classifier", "features"])
+            tables.append(table.join(measures.drop(columns=["group", "score", "unscored"])))
+        return pd.concat(tables, ignore_index=True)
 
-        A pair that happened to be drawn as a negative can therefore still be discovered.
+    def scores(self, name: str, pairs: np.ndarray | range) -> np.ndarray:
+        """For pairs numbered row by row, from training on all the examples.
+
+        An example's own score is from a fit without it, so a pair that happened to be drawn as a
+        negative can still be discovered.
         """
-        found = np.empty(self._knowledge.known.shape, np.float32)
-        for drug, disorder in _in_parts(found.shape):
-            found[drug, disorder] = self.of(drug, disorder)
         drug, disorder, label = self._chosen
-        parts = np.random.default_rng(self._seed).permutation(len(label)) % classifiers.FOLDS
-        found[drug, disorder] = classifiers.cross_validated(
-            self._untrained, self._features, label, parts, self._seed
-        )
+        shape, untrained = self._knowledge.known.shape, self._model((name, self.families))
+        features = _joined(self._knowledge.features(drug, disorder), self.families)
+        model, left_out = classifiers.trained(untrained, features, label, self._seed)
+        numbers = pd.Index(np.ravel_multi_index((drug, disorder), shape))
+        found = np.empty(len(pairs), np.float32)
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            part = np.asarray(pairs[start : start + _PAIRS_AT_ONCE])
+            features = _joined(self._knowledge.features(*np.divmod(part, shape[1])), self.families)
+            fresh, example = classifiers.scores(model, features), numbers.get_indexer(part)
+            found[start : start + len(part)] = np.where(example < 0, fresh, left_out[example])
         return found
 
+    def _features_without(self, test: np.ndarray) -> dict[str, np.ndarray]:
+        """Test pairs leave the known effects before any feature is computed."""
+        drug, disorder, _ = self._chosen
+        return self._knowledge.without(drug[test], disorder[test]).features(drug, disorder)
 
-def _joined(features: Mapping[str, np.ndarray], families: Sequence[str] = ()) -> np.ndarray:
-    return np.hstack([features[name] for name in families or features])
+    def _model(self, variant: Variant) -> Any:
+        if variant not in self._tuned:
+            train = self._split[0]
+            x, y = _joined(self._untested, variant[1])[train], self._chosen.label[train]
+            self._tuned[variant] = classifiers.tuned(variant[0], x, y, self._seed)
+        return self._tuned[variant]
 
 
-def _in_parts(shape: tuple[int, ...]) -> Iterator[tuple[np.ndarray, ...]]:
-    size = shape[0] * shape[1]
-    for start in range(0, size, _PAIRS_AT_ONCE):
-        yield np.divmod(np.arange(start, min(start + _PAIRS_AT_ONCE, size)), shape[1])
+def _joined(features: Mapping[str, np.ndarray], families: Sequence[str]) -> np.ndarray:
+    return np.hstack([features[name] for name in families])

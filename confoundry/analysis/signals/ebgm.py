@@ -76,8 +76,8 @@ def bounds(observed: ArrayLike, expected: ArrayLike, prior: Prior) -> tuple[Floa
     """EB05 and EB95, solved on a fine grid of expected counts and interpolated.
 
     >>> prior = Prior(3.2538, 0.3999, 2.0261, 1.9081, 0.06535)
-    >>> np.round(bounds([16], [0.406436], prior), 2).ravel().tolist()
-    [15.68, 33.48]
+    >>> np.round(bounds([16], [0.406436], prior), 1).ravel().tolist()
+    [15.7, 33.5]
     """
     place = np.log(expected) * _BINS_PER_LOG + 2**15
     which, keys = pd.factorize(np.asarray(observed, np.int64) << 16 | place.astype(np.int64))

@@ -12,8 +12,6 @@ from numpy.typing import ArrayLike
 
 from confoundry.analysis.signals import disproportionality, ebgm
 
-_SMALLEST_EXPECTED = 1e-12
-
 
 def incidence(case: ArrayLike, item: ArrayLike, shape: tuple[int, int]) -> sp.csr_array:
     """Which cases have which items. A repeat counts once."""
@@ -77,10 +75,18 @@ def tested(found: pd.DataFrame, tests: int) -> pd.DataFrame:
 
 
 def shrunk(found: pd.DataFrame, prior: ebgm.Prior) -> pd.DataFrame:
-    """Add EBGM and its 90% interval."""
-    a, expected = found["a"].to_numpy(), np.maximum(found["expected"].array, _SMALLEST_EXPECTED)
-    lower, upper = ebgm.bounds(a, np.asarray(expected), prior)
-    return found.assign(ebgm=ebgm.ebgm(a, expected, prior), ebgm_lower=lower, ebgm_upper=upper)
+    """Add EBGM and its 90% interval.
+
+    The prior describes pairs that have a case. One with none gets 0, and no upper bound.
+    """
+    seen = found["a"].to_numpy() > 0
+    pairs = np.maximum(found["a"].to_numpy(), 1), np.where(seen, found["expected"], 1)
+    lower, upper = ebgm.bounds(*pairs, prior)
+    return found.assign(
+        ebgm=ebgm.ebgm(*pairs, prior) * seen,
+        ebgm_lower=lower * seen,
+        ebgm_upper=np.where(seen, upper, np.nan),
+    )
 
 
 def measured(found: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The ROR adjusted for the graph's confounders, from each report's indications and drugs."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
 from confoundry.queries.signals.cases import Cases, having
 from confoundry.queries.structure import dag
+
+log = logging.getLogger(__name__)
 
 MOST_PAIRS = 500
 _MOST_CONFOUNDERS, _MOST_COVARIATES = 10, 20
@@ -68,6 +71,13 @@ def adjusted(
         exposed, ill = having(cases.drugs, drug.numbers), having(cases.outcomes, outcome.numbers)
         found = adjusted_ror(exposed, ill, dict(zip(groups, present, strict=True)), factors)
         rows.append(found | {"adjusted_for": [*groups, *strata]})
+    if unadjusted := sum(not row["adjusted_for"] for row in rows):
+        log.info(
+            "For %s of %s pairs the graph has no confounder that reports name, so there is no "
+            "adjusted ROR. That does not mean that there is no confounding.",
+            unadjusted,
+            len(rows),
+        )
     return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[:3], float))
 
 

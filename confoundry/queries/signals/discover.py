@@ -1,6 +1,5 @@
 """`discover`: Wang et al.'s classifier, its filter and its validation, with whatever is loaded."""
 
-import json
 import logging
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -48,47 +47,42 @@ class Discovery:
         self._need(len(self.grid.places(self.taught)), "known adverse effects")
         return prior_knowledge.knowledge(self.context, self.grid, self.taught)
 
-    def examples(
-        self, knowledge: Knowledge, unused: np.ndarray | None = None
-    ) -> discovery.Examples:
-        chosen = discovery.examples(knowledge, self.training.seed, unused)
-        self._need(chosen.label.sum(), "known adverse effects")
-        self._need((~chosen.label).sum(), "other pairs of the same drugs and disorders")
-        return chosen
-
     def performance(self) -> pd.DataFrame:
-        chosen = self.examples(self.knowledge)
-        return discovery.compare(self.knowledge, chosen, self.name, self.training.seed)
+        return self._classifiers(self.knowledge).compared(self.name)
 
     def scores(self) -> np.ndarray:
         """A row for each of the grid's drugs, and a column for each of its disorders."""
         folder = stored(self.context, "discovery", asdict(self.training), self._score)
-        log.info(json.loads((folder / "summary.json").read_text()))
+        log.info((folder / "summary.txt").read_text())
         return np.load(folder / "scores.npy")
 
     def of_unseen(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The pairs that are in the grid, scored as if nothing were known of any of them."""
-        found = self.grid.places(pairs)
-        places = found["row"].to_numpy(), found["column"].to_numpy()
+        found, known = self.grid.places(pairs), self.knowledge
         if found.empty:
             raise Untrainable("None of the pairs is among those that the classifier can score.")
-        blind = self.knowledge.without(*places)
-        chosen = self.examples(blind, self.grid.matrix(pairs).toarray())
-        scorer = discovery.Scorer(blind, chosen, self.name, self.training.seed)
-        return found.assign(score=scorer.of(*places))
+        places = found["row"].to_numpy(), found["column"].to_numpy()
+        blind = self._classifiers(known.without(*places), self.grid.matrix(pairs).toarray())
+        numbers = np.ravel_multi_index(places, known.known.shape)
+        return found.assign(score=blind.scores(self.name, numbers))
+
+    def _classifiers(
+        self, knowledge: Knowledge, unused: np.ndarray | None = None
+    ) -> discovery.Classifiers:
+        chosen = discovery.examples(knowledge, self.training.seed, unused)
+        self._need(chosen.label.sum(), "known adverse effects")
+        self._need((~chosen.label).sum(), "other pairs of the same drugs and disorders")
+        return discovery.Classifiers(knowledge, chosen, self.training.seed)
 
     def _score(self, folder: Path) -> None:
-        knowledge, seed = self.knowledge, self.training.seed
-        chosen = self.examples(knowledge)
-        log.info("Scoring %s pairs, once for this release", f"{np.prod(knowledge.known.shape):,}")
-        tests = discovery.performance(knowledge, chosen, [(self.name, ())], seed)
+        trained, known = self._classifiers(self.knowledge), self.knowledge.known
+        pairs = range(np.prod(known.shape))
+        log.info("Scoring %s pairs, once for this release", f"{len(pairs):,}")
+        np.save(folder / "scores", trained.scores(self.name, pairs).reshape(known.shape))
+        tests = trained.performance([(self.name, trained.families)])
         areas = " and ".join(f"{row.auroc:.3f} ({row.split})" for row in tests.itertuples())
-        summary = (
-            f"Trained on {chosen.label.sum():,} known effects. AUROC on held-out pairs: {areas}."
-        )
-        (folder / "summary.json").write_text(json.dumps(summary))
-        np.save(
-            folder / "scores", discovery.Scorer(knowledge, chosen, self.name, seed).of_every_pair()
+        (folder / "summary.txt").write_text(
+            f"Learned from {known.nnz:,} known effects. AUROC on held-out pairs: {areas}."
         )
 
     @staticmethod

@@ -67,10 +67,10 @@ def listed(
 ) -> pd.DataFrame:
     for chosen, role in ((drug, "drug"), (outcome, "outcome")):
         if chosen and not len(trained.tokens(chosen, drugs=role == "drug")):
-            where = f"the notes of {tables.SMALLEST_SHOWN_COUNT} or more patients"
+            cases = "patients' notes" if trained.source == "notes" else "reports"
             raise QuestionError(
-                f"{chosen.name!r} has no vector, since it is not among the {role}s in "
-                f"{where if trained.source == 'notes' else 'the reports'}. {release.ORDER_HINT}"
+                f"{chosen.name!r} has no scores: fewer than {tables.SMALLEST_SHOWN_COUNT} {cases} "
+                f"have it as their {role}. {release.ORDER_HINT}"
             )
     found = release.named(context, trained.scores(drug, outcome), drug=drug, outcome=outcome)
     return found.assign(method=trained.method, source=trained.source)
@@ -81,7 +81,7 @@ def embedding(
 ) -> Embedding:
     """With no method: the paper's best on notes, and aer2vec on reports."""
     for name, (least, most) in _LIMITS.items():
-        if not least <= getattr(settings, name) <= most:
+        if (given := getattr(settings, name)) is not None and not least <= given <= most:
             raise QuestionError(f"Give {name} from {least} to {most:,}.")
     method = method and release.choice("method", method, mower.METHODS)
     ordered = method not in (None, "aer2vec")
@@ -105,16 +105,15 @@ class _Reports:
     """Sentences of concept numbers. A drug's number is raised by `width`, to tell its role."""
 
     def __init__(self, context: Context) -> None:
-        self._cases = reports.as_cases(context)
-        self.width = self._cases.width
-        self.shown = np.ones(self.width, bool)
+        self.cases = reports.as_cases(context)
+        self.width = self.cases.width
 
     def batches(self, order: np.random.Generator) -> Iterator[skipgram.Batch]:
         # Reports come in order of time, and the last ones seen would count for most.
-        shuffled = order.permutation(self._cases.drugs.shape[0])
+        shuffled = order.permutation(self.cases.drugs.shape[0])
         for start in range(0, len(shuffled), _CASES_AT_ONCE):
             rows = shuffled[start : start + _CASES_AT_ONCE]
-            yield mower.bags(sp.hstack([self._cases.outcomes[rows], self._cases.drugs[rows]]))
+            yield mower.bags(sp.hstack([self.cases.outcomes[rows], self.cases.drugs[rows]]))
 
 
 class _Notes:
@@ -123,9 +122,7 @@ class _Notes:
     def __init__(self, context: Context, distinct: bool) -> None:
         self._corpus, self._distinct = notes.corpus(context), distinct
         self._is_drug, self.width = release.of_kind(context, "drug"), release.width(context)
-        people = notes.as_cases(context, "patient")
-        patients = scan.totals(people.drugs) + scan.totals(people.outcomes)
-        self.shown = patients >= tables.SMALLEST_SHOWN_COUNT
+        self.cases = notes.as_cases(context, "patient")
 
     def batches(self, order: np.random.Generator) -> Iterator[skipgram.Batch]:
         for part in self._corpus.parts(order):
@@ -147,18 +144,24 @@ def _train(method: str, text: _Reports | _Notes, settings: mower.Settings, folde
     used, token_of = np.flatnonzero(counts), np.cumsum(counts > 0, dtype=np.int32) - 1
     if not len(used):
         raise notes.no_pairs()
-    log.info("Training %s on %s mentions, once for this release", method, f"{counts.sum():,}")
+    epochs = settings.epochs or mower.epochs_for(counts.sum())
+    log.info(
+        "Training %s for %s epochs on %s mentions, once for this release",
+        *(method, epochs, f"{counts.sum():,}"),
+    )
 
     def batches() -> Iterator[skipgram.Batch]:
         return ((token_of[tokens], starts) for tokens, starts in text.batches(order))
 
     is_drug, concepts = used >= text.width, used % text.width
     model = mower.train(method, batches, counts[used], is_drug, settings)
+    # A rarer concept's vector is mostly noise, and in notes it would describe a few patients.
+    cases = np.r_[scan.totals(text.cases.outcomes), scan.totals(text.cases.drugs)]
     np.savez(
         folder / "model",
         inputs=model.inputs,
         outputs=model.outputs,
         concepts=concepts,
         is_drug=is_drug,
-        counts=counts[used] * text.shown[concepts],
+        counts=counts[used] * (cases[used] >= tables.SMALLEST_SHOWN_COUNT),
     )

@@ -111,13 +111,13 @@ def _listed(
     columns: dict[str, tuple[str, str]], context: Context, reference: Reference, seed: int
 ) -> pd.DataFrame:
     """Sums over each pair's edges. A drug that has no such edge to anything is unscored."""
-    context.db.register("members", reference.members)
+    context.db.register("listed_members", reference.members)
     found = {}
     for name, (relationship, weight) in columns.items():
         if release.has_edges(context, relationship):
             edges = release.edges(context, relationship)
             sums = context.db.sql(
-                f"""SELECT pair, coalesce(sum(weight), 0)::DOUBLE FROM members
+                f"""SELECT pair, coalesce(sum(weight), 0)::DOUBLE FROM listed_members
                     SEMI JOIN {edges} USING (drug)
                     LEFT JOIN (SELECT drug, outcome, {weight} AS weight FROM {edges})
                         USING (drug, outcome) GROUP BY pair"""
