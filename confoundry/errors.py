@@ -58,6 +58,14 @@ def suggest(word: str, valid: Iterable[str]) -> str:
     return f"Choose from: {', '.join(choices.values())}."
 
 
+def choice(what: str, word: str, valid: Iterable[str]) -> str:
+    """The valid choice that `word` is, in any letter case."""
+    choices = {each.lower(): each for each in valid}
+    if (key := str(word).strip().lower()) not in choices:
+        raise QuestionError(f"There is no {what} {word!r}. {suggest(key, choices.values())}")
+    return choices[key]
+
+
 def one_line(error: object) -> str:
     """Another library's message, fit to quote inside one of ours."""
     return " ".join(str(error).split()).rstrip(".")[:400]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from confoundry.analysis.embeddings.psi import Vector, bundle
 from confoundry.api.questions import checked_limit
+from confoundry.errors import QuestionError
 from confoundry.queries import concepts
 from confoundry.queries.context import Context
 from confoundry.queries.structure import psi
@@ -30,7 +31,9 @@ class Algebra:
         """The semantic vector: all that the literature claims of the concept."""
         with self._context() as context:
             named = concepts.select(context, concept)
-            return psi.Space(context, [named], *self._settings).semantic(named)
+            if vector := psi.Space(context, [named], *self._settings).semantic(named):
+                return vector
+        raise QuestionError(f"The literature has no claim about {named.name}, so it has no vector.")
 
     def P(self, predicate: str) -> Vector:
         """A predicate's vector. "CAUSES_INV" reads "is caused by"."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from confoundry.errors import QuestionError, suggest
+from confoundry.errors import QuestionError, choice
 from confoundry.graph.engine import TIMEOUT_SECONDS
 from confoundry.queries import concepts, cooccurrence, patterns
 from confoundry.queries.concepts import Selection
@@ -51,9 +51,7 @@ class Questions(ABC):
         "combined" weighs all the evidence. "exact" and "psi" are Malec et al.'s searches. With no
         `limit` there are 25 rows, or for "exact" all. `until` counts only papers up to that year.
         """
-        if (name := search.lower()) not in SEARCHES:
-            raise QuestionError(f"There is no search {search!r}. {suggest(search, SEARCHES)}")
-        if name == "exact":
+        if (name := choice("search", search, SEARCHES)) == "exact":
             return self.pattern("confounders", drug, outcome, limit=limit, until=until)
         rows = checked_limit(25 if limit is None else limit)
         with self._context() as context:

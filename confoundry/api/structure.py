@@ -45,7 +45,15 @@ class Structure(Questions):
         from confoundry.queries.structure.causal_graph import Settings, causal_graph
 
         settings = Settings(
-            edges.upper(), threshold, reduce.lower(), size, max_path, min_patients, p, q, seed
+            edges.strip().upper(),
+            threshold,
+            reduce.strip().lower(),
+            size,
+            max_path,
+            min_patients,
+            p,
+            q,
+            seed,
         )
         with self._context() as context:
             return causal_graph(context, concepts.select(context, condition), settings)

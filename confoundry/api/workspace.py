@@ -10,17 +10,17 @@ import pandas as pd
 from confoundry.api.detection import Detection
 from confoundry.api.questions import checked_limit
 from confoundry.api.structure import Structure
+from confoundry.api.studies import Studies
 from confoundry.loaders.reading import files
 from confoundry.queries import concepts, evidence
 from confoundry.queries.context import Context
-from confoundry.queries.result import Estimate
 from confoundry.queries.structure.index import claim_index
 from confoundry.workspace import config, history, refresh, servers, status
 from confoundry.workspace.reading import Reader
 from confoundry.workspace.store import Store
 
 
-class Workspace(Structure, Detection):
+class Workspace(Structure, Studies, Detection):
     """A folder with `confoundry.toml`. Each call answers from the release current at its start.
 
     Name a concept by its id, a code, a name or a synonym in any letter case, or a concept set.
@@ -85,18 +85,6 @@ class Workspace(Structure, Detection):
         note = text if file is None else files.note_text(files.File(Path(file)), "utf-8")
         with self._context() as context:
             return mentions.mentions(context, note)
-
-    def estimate(
-        self, drug: str, outcome: str, *, comparator: str | None = None, risk_days: int = 365
-    ) -> Estimate:
-        """The risk ratio among new users, adjusted by overlap weights.
-
-        Without a `comparator` one is chosen through the graph. "none" compares with non-users.
-        """
-        from confoundry.queries.estimate import estimate
-
-        with self._context() as context:
-            return estimate(context, drug, outcome, comparator, risk_days)
 
     def start_neo4j(self) -> pd.DataFrame:
         """Run a local Neo4j server that holds this graph. It answers until it is stopped."""

@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from confoundry.cli import detection, neo4j, questions, structure, workspaces  # noqa: F401 (they add their commands)
+from confoundry.cli import detection, neo4j, questions, structure, studies, workspaces  # noqa: F401 (they add their commands)
 from confoundry.cli.options import app
 from confoundry.errors import ConfoundryError
 

@@ -71,28 +71,6 @@ def mentions(
 
 
 @app.command()
-def estimate(
-    drug: Concept,
-    outcome: Concept,
-    comparator: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DRUG|none", help="Default: chosen through the graph. none: non-users."
-        ),
-    ] = None,
-    risk_days: Annotated[int, typer.Option(metavar="N", help="How long to follow people.")] = 365,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """Estimate the drug's effect on the outcome among new users."""
-    result = opened(workspace).estimate(drug, outcome, comparator=comparator, risk_days=risk_days)
-    if format is Format.table:
-        print(result)
-    else:
-        show(result.to_frame(), format)
-
-
-@app.command()
 def cypher(
     query: Annotated[str, typer.Argument(help="One statement that only reads.")],
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="When to stop it.")] = 120,

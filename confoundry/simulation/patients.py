@@ -6,10 +6,9 @@ Those at most risk of a bleed are steered to the drug, so it looks harmful whate
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 from scipy.special import expit
 
+from confoundry.simulation import cdm
 from confoundry.simulation.world import COLLIDER, COMPARATOR, DRUG, MEDIATOR, OUTCOME, World, number
 
 # Prevalence, log odds of getting the drug rather than the comparator, and hazard ratio.
@@ -24,13 +23,11 @@ _HISTORY = {
     "Gout": (0.05, 0.0, 1.0),
 }
 _YEARLY_HAZARD = 0.02
-_FIRST_CONCEPT_ID = 2_000_000_001
 _EPOCH = np.datetime64("2008-01-01")
 
 
 def write(world: World, folder: Path) -> float:
     """Return the true one-year risk ratio among those who could have had either drug."""
-    folder.mkdir(parents=True, exist_ok=True)
     random, size = world.random(3), world.patients
     everyone = np.arange(size)
     enters = random.integers(0, 3000, size)
@@ -72,56 +69,14 @@ def write(world: World, folder: Path) -> float:
     days = (random.random(len(who)) * stays[who]).astype(int)
     record(who, world.draw_filler(random, len(who), most=10_000), days)
 
-    _write_tables(world, folder, events, enters, stays, age, random.random(size) < 0.5)
+    who, concepts, days = map(np.concatenate, zip(*events, strict=True))
+    born, female = 2008 + enters // 365 - age, random.random(size) < 0.5
+    cdm.write(
+        folder,
+        cdm.Concepts(world.names, world.is_drug),
+        cdm.People(_EPOCH + enters, _EPOCH + enters + stays, born, female),
+        cdm.Records(who, concepts, _EPOCH + enters[who] + days),
+    )
     weights = propensity * (1 - propensity) * (bleeds > starts) * (stays >= starts)
     risks = [weights @ -np.expm1(-hazard * ratio) for ratio in (world.hazard_ratio, 1)]
     return float(risks[0] / risks[1])
-
-
-def _write_tables(
-    world: World,
-    folder: Path,
-    events: list[tuple[np.ndarray, np.ndarray, np.ndarray]],
-    enters: np.ndarray,
-    stays: np.ndarray,
-    age: np.ndarray,
-    female: np.ndarray,
-) -> None:
-    def table(name: str, **columns: object) -> None:
-        pyarrow.csv.write_csv(pa.table(columns), folder / f"{name}.csv")
-
-    ids = _FIRST_CONCEPT_ID + np.arange(len(world.is_drug))
-    table(
-        "concept",
-        concept_id=ids,
-        concept_name=world.names,
-        domain_id=np.where(world.is_drug, "Drug", "Condition"),
-        vocabulary_id=["Simulated"] * len(ids),
-        concept_class_id=np.where(world.is_drug, "Ingredient", "Clinical Finding"),
-        concept_code=ids,
-    )
-    people = 1 + np.arange(world.patients)
-    table(
-        "person",
-        person_id=people,
-        gender_concept_id=np.where(female, 8532, 8507),
-        year_of_birth=2008 + enters // 365 - age,
-    )
-    table(
-        "observation_period",
-        person_id=people,
-        observation_period_start_date=_EPOCH + enters,
-        observation_period_end_date=_EPOCH + enters + stays,
-    )
-    who, concepts, days = map(np.concatenate, zip(*events, strict=True))
-    for name, concept, date, rows in (
-        ("drug_exposure", "drug_concept_id", "drug_exposure_start_date", world.is_drug[concepts]),
-        (
-            "condition_occurrence",
-            "condition_concept_id",
-            "condition_start_date",
-            ~world.is_drug[concepts],
-        ),
-    ):
-        dates = _EPOCH + enters[who[rows]] + days[rows]
-        table(name, person_id=people[who[rows]], **{concept: ids[concepts[rows]], date: dates})

@@ -8,7 +8,7 @@ from scipy.special import expit
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from confoundry.analysis.effects import propensity, risk
-from confoundry.analysis.effects.new_user import Cohort, analyse
+from confoundry.analysis.effects.new_user import Cohort, FollowUp, Method, analyse
 
 
 @given(st.integers(0, 10_000))
@@ -31,7 +31,7 @@ def test_without_censoring_the_interval_is_the_textbook_one():
     exposed = np.arange(2630) < 1800
     event = np.concatenate([np.arange(1800) < 355, np.arange(830) < 124])
     peer = sm.stats.Table2x2([[355, 1445], [124, 706]])
-    found = risk.risk_ratio(exposed, np.where(event, 5, 365), event, np.ones(2630))
+    found = risk.effect(exposed, np.where(event, 5, 365), event, np.ones(2630)).ratio
     assert found == pytest.approx((peer.riskratio, *peer.riskratio_confint()))
 
 
@@ -53,28 +53,68 @@ def simulate(seed, size=4000, ratio=1.5):
 
 def test_forced_covariates_give_the_logistic_model_and_exact_balance():
     cohort = simulate(0)
-    scores, used = propensity.propensity_scores(
-        cohort.covariates, cohort.exposed, np.ones(40, bool)
-    )
+    scores, used, _ = propensity.fit(cohort.covariates, cohort.exposed, np.ones(40, bool))
     peer = sm.Logit(cohort.exposed, sm.add_constant(cohort.covariates.toarray())).fit(disp=0)
     assert used.all()
     assert scores == pytest.approx(peer.predict(), abs=1e-5)
-    weights = propensity.overlap_weights(scores, cohort.exposed)
+    weights = propensity.weights(scores, cohort.exposed)
     differences = propensity.standardised_differences(cohort.covariates, cohort.exposed, weights)
     assert np.abs(differences).max() < 1e-5
 
 
 def test_the_estimate_is_unbiased_and_its_interval_covers_the_truth():
-    results = [analyse(simulate(seed), 365) for seed in range(200)]
-    assert np.mean([r.crude for r in results]) > 1.9
-    assert np.exp(np.mean([np.log(r.adjusted.estimate) for r in results])) == pytest.approx(
-        1.5, rel=0.03
-    )
-    assert 0.92 <= np.mean([r.adjusted.lower < 1.5 < r.adjusted.upper for r in results]) <= 0.99
+    results = [analyse(simulate(seed), Method()) for seed in range(200)]
+    ratios = [each.effect.ratio for each in results]
+    assert np.mean([each.crude.estimate for each in results]) > 1.9
+    assert np.exp(np.log(ratios).mean(axis=0)[0]) == pytest.approx(1.5, rel=0.03)
+    assert 0.92 <= np.mean([lower < 1.5 < upper for _, lower, upper in ratios]) <= 0.99
 
 
 def test_few_events_are_a_reason_for_caution():
-    cohort = simulate(3, size=60)
-    result = analyse(cohort, 365)
+    result = analyse(simulate(3, size=60), Method())
     assert result.verdict == "caution"
     assert any("too few events" in reason for reason in result.reasons)
+
+
+@pytest.mark.parametrize(("bias", "verdict"), [(1, "pass"), (1.6, "caution")])
+def test_negative_controls_take_out_a_shared_bias(bias, verdict):
+    cohort, random = simulate(1, size=20_000, ratio=1.5 * bias), np.random.default_rng(1)
+    everyone, days = np.ones(20_000, bool), np.full(20_000, 365)
+    controls = [
+        (f"c{n}", FollowUp(everyone, days, random.random(20_000) < 0.05 * bias**cohort.exposed))
+        for n in range(20)
+    ]
+    result = analyse(cohort, Method(), controls)
+    assert result.verdict == verdict
+    assert result.calibrated.lower < 1.5 < result.calibrated.upper < 1.8
+    too_few = analyse(cohort, Method(), controls[:4])
+    assert (too_few.verdict, too_few.calibrated) == ("caution", None)
+
+
+@given(st.integers(0, 10_000))
+def test_the_hazard_ratio_is_coxs_with_a_robust_interval(seed):
+    random = np.random.default_rng(seed)
+    exposed, event = random.random((2, 60)) < 0.6
+    days, weights = random.permutation(60) + 1, random.integers(1, 4, 60)
+    rows = np.repeat(np.arange(60), weights)
+    peer = sm.PHReg(days[rows], exposed[rows].astype(float), event[rows]).fit().params[0]
+    found = risk.hazard_ratio(exposed, days, event, weights.astype(float))
+    assert np.log(found.estimate) == pytest.approx(peer, abs=1e-6)
+    # Its variance is the infinitesimal jackknife's.
+    nudged = (
+        risk.hazard_ratio(exposed, days, event, weights * (1 + 1e-5 * row)) for row in np.eye(60)
+    )
+    error = np.linalg.norm([np.log(each.estimate / found.estimate) / 1e-5 for each in nudged])
+    assert np.log(found.upper / found.estimate) == pytest.approx(1.96 * error, rel=1e-3)
+
+
+@given(st.integers(0, 10_000))
+def test_censoring_weights_give_the_kaplan_meier_risk(seed):
+    random = np.random.default_rng(seed)
+    days, (exposed, event) = (
+        np.minimum(random.integers(0, 40, 200), 25),
+        random.random((2, 200)) < 0.4,
+    )
+    weights = risk.censoring_weights(exposed, days, event, 25)
+    expected = risk.cumulative_risk(days[exposed], event[exposed], np.ones(exposed.sum()))[0]
+    assert np.mean((weights * event)[exposed]) == pytest.approx(expected)

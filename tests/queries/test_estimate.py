@@ -19,10 +19,15 @@ def test_the_demo_corrects_a_confounded_estimate(demo, simulation):
     result = demo.estimate("celecoxib", "gi bleed")
     assert result.comparator == "Naproxen"
     assert result.lower < simulation[1] < result.upper < 1 < result.crude_risk_ratio
-    assert result.confounders == ["Peptic ulcer", "Rheumatoid arthritis", "Chronic kidney disease"]
+    assert result.confounders[:3] == [
+        "Peptic ulcer",
+        "Rheumatoid arthritis",
+        "Chronic kidney disease",
+    ]
     assert "Warfarin" in result.covariates
     assert not {"Celecoxib", "Naproxen", "Gastric erosion", "Anemia"} & set(result.covariates)
-    assert (result.verdict, len(result.reasons)) == ("caution", 1)
+    assert (result.verdict, result.reasons) == ("pass", [])
+    assert result.calibrated_lower < simulation[1] < result.calibrated_upper
     assert result == demo.estimate("celecoxib", "gi bleed")
 
 
@@ -116,3 +121,73 @@ def test_two_hospitals_patients_are_different_people(build):
     kg = build(cdm(people), **{name: OMOP | {"population": name} for name in "ab"})
     result = kg.estimate("drug", "bleed", comparator="other")
     assert (result.n_exposed, result.n_comparator) == (2, 2)
+
+
+def test_washout_risk_start_and_look_back(build):
+    people = [
+        (
+            [(drug, START)],
+            [(5, "2001-01-01")] * (n < 20)
+            + [(5, "2004-12-01")] * (n < 5 * drug)
+            + [(3, date)] * (n % 4 == 0),
+            END,
+        )
+        for drug in (1, 2)
+        for n, date in enumerate(["2005-01-05"] * 8 + ["2005-06-01"] * 32)
+    ]
+    kg = build(cdm([*people, ([(1, "2000-03-01")], [], END)]), p=OMOP)
+
+    def ask(**options):
+        return kg.estimate("drug", "bleed", comparator="other", **options)
+
+    assert (ask().n_exposed, ask(washout_days=60).n_exposed) == (40, 41)
+    assert (ask().events_exposed, ask(risk_start=5).events_exposed) == (10, 8)
+    assert ask(risk_start=5).n_exposed == 38
+    assert ask().balance.set_index("covariate")["before"]["old ulcer"] == 0
+    # A later record of an old condition counts.
+    assert ask(lookback_days=60).balance.set_index("covariate")["before"]["old ulcer"] < -0.3
+
+
+def test_a_ruling_reaches_the_comparator_and_the_covariates(build):
+    people = [
+        ([(drug, START)], [(5, "2001-01-01")] * (n < 9) + [(3, "2005-06-01")] * (n % 4 == 0), END)
+        for drug in (1, 2)
+        for n in range(40)
+    ]
+    claims = "drug,TREATS,pain,2\nother,TREATS,pain,2\nold ulcer,CAUSES,bleed,2\n"
+    files = cdm(people) | {"t.csv": "subject,predicate,object,count\n" + claims}
+    kg = build(files, p=OMOP, t=source("triples", "t.csv"))
+    before = kg.estimate("drug", "bleed")
+    rulings = "other,TREATS,pain,reject,x\nold ulcer,CAUSES,bleed,reject,x"
+    (kg.folder / "rulings.csv").write_text("subject,predicate,object,ruling,reason\n" + rulings)
+    assert (before.comparator, before.graph_covariates) == ("other", ["old ulcer"])
+    assert kg.estimate("drug", "bleed").comparator == "none"
+    assert kg.estimate("drug", "bleed", comparator="other").graph_covariates == []
+
+
+def test_cross_sectional_counts_notes_or_patients_and_needs_ten_co_mentions(build):
+    texts = ["aspirin, ulcer, bleeding"] * 10 + ["aspirin, gout, bleeding"] * 9 + ["aspirin"] * 21
+    texts += (
+        ["ulcer, bleeding"] * 5 + ["ulcer. No bleeding"] * 15 + ["bleeding"] * 5 + ["gout"] * 15
+    )
+    claims = "".join(f"aspirin,TREATS,{c},2\n{c},CAUSES,bleeding,2\n" for c in ("ulcer", "gout"))
+    files = {
+        "n.csv": "patient,date,text\n"
+        + "".join(f'{n // 2},{START},"{t}"\n' for n, t in enumerate(texts)),
+        "t.csv": "subject,predicate,object,count\n" + claims,
+        "v.csv": "id,name\n1,aspirin\n2,ulcer\n3,gout\n4,bleeding\n",
+    }
+    kg = build(
+        files, n=source("notes", "n.csv"), t=source("triples", "t.csv"), v=source("terms", "v.csv")
+    )
+    found = kg.estimate("aspirin", "bleeding", design="cross-sectional")
+    assert (found.events_exposed, found.n_exposed, found.events_comparator) == (19, 40, 10)
+    assert (found.covariates, found.penalised) == (["ulcer"], False)
+    assert found.ror == pytest.approx(19 / 21 / (10 / 30))
+    assert found.delta == pytest.approx(30 / 80 * (1 - 5 / 20) + 50 / 80 * (9 / 30 - 5 / 20))
+    assert (
+        kg.estimate("aspirin", "bleeding", design="cross-sectional", per="patient").n_exposed == 20
+    )
+    separated = kg.estimate("ulcer", "gout", design="cross-sectional")
+    assert (separated.verdict, separated.penalised) == ("refused", True)
+    assert "Firth" in separated.reasons[-1]

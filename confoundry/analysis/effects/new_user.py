@@ -1,138 +1,188 @@
-"""The default analysis of a new-user cohort: weights, a risk ratio, diagnostics and a verdict."""
+"""The analysis of a new-user cohort: an effect, its negative controls, and the diagnostics."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
-from confoundry.analysis.effects import propensity, risk
+from confoundry.analysis.effects import calibration, estimators, propensity, risk, verdict
+from confoundry.analysis.effects.intervals import Effect, Interval
+from confoundry.analysis.effects.learners import Learners
+from confoundry.analysis.effects.propensity import Flags, Floats, Propensity
 
-# OHDSI's thresholds.
-MAX_DIFFERENCE = 0.1
-MIN_EQUIPOISE = 0.2
-MAX_DETECTABLE_RATIO = 10
 
-# Below these, the weights or the follow-up leave too few people to stand for an arm.
-_MIN_OVERLAP = 0.02
-_MIN_FOLLOWED = 0.1
-_FEW_EVENTS = 5
+class FollowUp(NamedTuple):
+    """Who is at risk of an outcome; and for each of those, their last day and whether it came."""
+
+    at_risk: Flags
+    days: risk.Days
+    event: Flags
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """One row per person. `covariates` date from time zero or before; `forced` ones stay in."""
+    """One row per person. `covariates` date from time zero or before.
 
-    exposed: NDArray[np.bool_]
-    days: NDArray[np.int64]
-    event: NDArray[np.bool_]
+    `forced` ones are always in the model and, with `select`, the rest may join them.
+    """
+
+    exposed: Flags
+    days: risk.Days
+    event: Flags
     covariates: sp.csc_array
     names: list[str]
-    forced: NDArray[np.bool_]
+    forced: Flags
+    select: bool = True
+
+
+@dataclass(frozen=True)
+class Method:
+    risk_days: int = 365
+    target: str = "overlap"
+    estimator: str = "weighting"
+    learners: Learners = field(default_factory=Learners)
 
 
 @dataclass(frozen=True)
 class Analysis:
     verdict: str
     reasons: list[str]
-    crude: float | None = None
-    adjusted: risk.Ratio | None = None
+    crude: Interval | None = None
+    effect: Effect | None = None
+    hazard_ratio: Interval | None = None
+    calibrated: Interval | None = None
+    calibrated_p: float | None = None
     covariates: list[str] = field(default_factory=list)
     diagnostics: dict[str, float] = field(default_factory=dict)
-    balance: pd.DataFrame = field(default_factory=pd.DataFrame)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
-def analyse(cohort: Cohort, risk_days: int) -> Analysis:
+def analyse(
+    cohort: Cohort,
+    method: Method,
+    controls: Iterable[tuple[str, FollowUp]] = (),
+    start: Propensity | None = None,
+) -> Analysis:
+    """Negative controls share the cohort, its propensity scores and the estimator."""
     exposed, days, event = cohort.exposed, cohort.days, cohort.event
-    if refusals := _refusals(cohort, risk_days):
+    if refusals := verdict.refusals(exposed, days, event, method.risk_days):
         return Analysis("refused", refusals)
     unweighted = np.ones(len(exposed))
-    crude = risk.risk_ratio(exposed, days, event, unweighted).estimate
-    scores, used = propensity.propensity_scores(cohort.covariates, exposed, cohort.forced)
-    weights = propensity.overlap_weights(scores, exposed)
+    crude = risk.effect(exposed, days, event, unweighted).ratio
+    scores, used, _ = propensity.fit(
+        cohort.covariates, exposed, cohort.forced, start, select=cohort.select
+    )
     before = propensity.standardised_differences(cohort.covariates, exposed, unweighted)
-    # With no confounding, the weights add up to 2 n p (1 - p).
-    overlap = weights.sum() / (2 * len(exposed) * exposed.var())
-    if overlap < _MIN_OVERLAP:
+    if not verdict.overlap(scores, exposed):
         reason = (
             f"The two groups do not overlap: they differ most in "
             f"{cohort.names[np.abs(before).argmax()]}. Choose another comparator."
         )
         return Analysis("refused", [reason], crude)
+    design = cohort.covariates[:, np.flatnonzero(used)].tocsr()
+    if method.learners.exposure is not None and used.any():
+        scores = propensity.bounded(method.learners.scores(design, exposed), exposed)
+    weights = propensity.weights(scores, exposed, method.target)
 
+    def effect_on(follow_up: FollowUp) -> Effect:
+        return _effect(method, design, exposed, scores, weights, follow_up)
+
+    effect = effect_on(FollowUp(unweighted > 0, days, event))
+    if not effect.ratio:
+        return Analysis("refused", ["The estimated risk in one group is not above 0."], crude)
     after = propensity.standardised_differences(cohort.covariates, exposed, weights)
     balance = pd.DataFrame(
         {"covariate": cohort.names, "in_model": used, "before": before, "after": after}
     )
+    checked = pd.DataFrame(
+        [_control(name, exposed[each.at_risk], each, method, effect_on) for name, each in controls],
+        columns=["outcome", "events_exposed", "events_comparator", "log_ratio", "error"],
+    ).astype({"log_ratio": float, "error": float})
+    usable = checked[checked["error"] > 0]
     diagnostics = {
         "max_standardised_difference": float(np.abs(after).max(initial=0)),
         "equipoise": propensity.equipoise(scores, exposed),
         "minimum_detectable_risk_ratio": risk.minimum_detectable_ratio(
             exposed.mean(), int(event.sum())
         ),
+        "n_negative_controls": len(usable),
     }
-    reasons = _cautions(cohort, diagnostics, balance, weights, risk_days)
+    calibrated = p = None
+    if len(usable) >= calibration.FEWEST_CONTROLS:
+        null = calibration.fit_null(usable["log_ratio"], usable["error"])
+        calibrated, p = null.calibrate(np.log(effect.ratio.estimate), effect.log_ratio_error)
+        diagnostics |= {
+            "null_mean": null.mean,
+            "null_sd": null.sd,
+            "systematic_error": null.expected_error,
+        }
+    reasons = [
+        *verdict.failed_checks(diagnostics, balance),
+        *verdict.thin_data(exposed, days, event, weights, method.risk_days),
+    ]
+    tables = {"balance": balance, "negative_controls": checked}
     return Analysis(
         "caution" if reasons else "pass",
         reasons,
         crude,
-        risk.risk_ratio(exposed, days, event, weights),
+        effect,
+        risk.hazard_ratio(exposed, days, event, weights),
+        calibrated,
+        p,
         list(balance["covariate"][used]),
         diagnostics,
-        balance,
+        tables | _curves(cohort, scores, weights, method.risk_days),
     )
 
 
-def _arms(cohort: Cohort) -> dict[str, NDArray[np.bool_]]:
-    return {"exposed": cohort.exposed, "comparator": ~cohort.exposed}
+def _effect(
+    method: Method,
+    design: sp.csr_array,
+    exposed: Flags,
+    scores: Floats,
+    weights: Floats,
+    follow_up: FollowUp,
+) -> Effect:
+    rows, days, event = follow_up
+    if method.estimator == "weighting":
+        return risk.effect(exposed[rows], days, event, weights[rows])
+    observed = risk.censoring_weights(exposed[rows], days, event, method.risk_days)
+    sample = estimators.Sample(
+        exposed[rows], event.astype(float), observed, scores[rows], method.target
+    )
+    predicted = method.learners.outcomes(design[rows], sample.exposed, sample.outcome, observed)
+    return estimators.WITH_OUTCOME_MODEL[method.estimator](sample, predicted)
 
 
-def _refusals(cohort: Cohort, risk_days: int) -> list[str]:
-    reasons = []
-    for name, arm in _arms(cohort).items():
-        if not arm.any():
-            reasons.append(
-                f"The {name} group is empty: nobody qualifies after a year of observation without "
-                "the outcome."
-            )
-        elif not cohort.event[arm].any():
-            reasons.append(f"There are no events in the {name} group, so no ratio can be formed.")
-        elif cohort.days[arm].max() < risk_days and not cohort.event[arm].all():
-            reasons.append(
-                f"Nobody in the {name} group was followed for {risk_days} days. Shorten the risk "
-                "window."
-            )
-    return reasons
+def _control(
+    name: str,
+    exposed: Flags,
+    follow_up: FollowUp,
+    method: Method,
+    effect_on: Callable[[FollowUp], Effect],
+) -> tuple[str, int, int, float, float]:
+    _, days, event = follow_up
+    counts = int(event[exposed].sum()), int(event[~exposed].sum())
+    if not verdict.refusals(exposed, days, event, method.risk_days):
+        effect = effect_on(follow_up)
+        if effect.ratio:
+            return name, *counts, np.log(effect.ratio.estimate), effect.log_ratio_error
+    return name, *counts, np.nan, np.nan
 
 
-def _cautions(
-    cohort: Cohort,
-    diagnostics: dict[str, float],
-    balance: pd.DataFrame,
-    weights: NDArray[np.float64],
-    risk_days: int,
-) -> list[str]:
-    reasons = []
-    if (worst := diagnostics["max_standardised_difference"]) > MAX_DIFFERENCE:
-        name = balance["covariate"][balance["after"].abs().idxmax()]
-        reasons.append(
-            f"After weighting the groups still differ in {name} (standardised difference "
-            f"{worst:.2f}, limit {MAX_DIFFERENCE})."
+def _curves(
+    cohort: Cohort, scores: Floats, weights: Floats, last_day: int
+) -> dict[str, pd.DataFrame]:
+    """Each group's weighted cumulative incidence, and its people by propensity score."""
+    edges = np.linspace(0, 1, 21)
+    incidence = pd.DataFrame({"day": np.arange(last_day + 1)})
+    overlap = pd.DataFrame({"score_from": edges[:-1], "score_to": edges[1:]})
+    for name, arm in verdict.arms(cohort.exposed).items():
+        incidence[name] = risk.incidence(
+            cohort.days[arm], cohort.event[arm], weights[arm], last_day
         )
-    if (share := diagnostics["equipoise"]) < MIN_EQUIPOISE:
-        reasons.append(
-            f"Only {share:.0%} of people could plausibly have had either treatment "
-            f"(limit {MIN_EQUIPOISE:.0%})."
-        )
-    if (ratio := diagnostics["minimum_detectable_risk_ratio"]) > MAX_DETECTABLE_RATIO:
-        reasons.append(f"There are too few events to detect a risk ratio below {ratio:.3g}.")
-    for name, arm in _arms(cohort).items():
-        counted = weights[arm & cohort.event]
-        if counted.sum() ** 2 < _FEW_EVENTS * (counted @ counted):
-            reasons.append(f"The {name} group has too few events for the interval to be trusted.")
-        if np.mean((cohort.days[arm] == risk_days) | cohort.event[arm]) < _MIN_FOLLOWED:
-            reasons.append(f"Few in the {name} group were followed for all {risk_days} days.")
-    # A check that was not run can never count as passed.
-    reasons.append("Residual bias was not checked with negative controls.")
-    return reasons
+        overlap[name] = np.histogram(scores[arm], edges)[0]
+    return {"incidence": incidence, "overlap": overlap}

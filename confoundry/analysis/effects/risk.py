@@ -1,31 +1,26 @@
-"""Risk and risk ratios from weighted, censored follow-up."""
+"""Risks and hazards from weighted, censored follow-up.
 
-from typing import NamedTuple
+A person is followed through day `days`, and has the outcome on that day if `event`. Intervals take
+the weights as known, which errs a little wide.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import brentq
 
-Z = 1.959963984540054
+from confoundry.analysis.effects.intervals import Effect, Interval, Z
 
-
-class Ratio(NamedTuple):
-    estimate: float
-    lower: float
-    upper: float
+Days, Flags, Floats = NDArray[np.int64], NDArray[np.bool_], NDArray[np.float64]
 
 
-def cumulative_risk(
-    days: NDArray[np.int64], event: NDArray[np.bool_], weights: NDArray[np.float64]
-) -> tuple[float, float]:
+def cumulative_risk(days: Days, event: Flags, weights: Floats) -> tuple[float, float]:
     """The weighted Kaplan-Meier risk at the end of follow-up, and its robust variance.
-
-    A person is followed through day `days`, and has the outcome on that day if `event`.
 
     >>> cumulative_risk(np.array([1, 2, 3, 3]), np.array([0, 1, 0, 0], bool), np.ones(4))[0]
     0.33333333333333326
     """
-    at_risk = np.bincount(days, weights)[::-1].cumsum()[::-1]
-    hazard = np.bincount(days, weights * event) / np.maximum(at_risk, 1e-300)
+    at_risk, events = _by_day(days, event, weights)
+    hazard = events / at_risk
     survival = np.prod(1 - hazard)
     # The infinitesimal jackknife: how much each person's weight moves the log of survival.
     survivors = np.maximum(at_risk * (1 - hazard), 1e-300)
@@ -33,18 +28,59 @@ def cumulative_risk(
     return float(1 - survival), float(influence @ influence)
 
 
-def risk_ratio(
-    exposed: NDArray[np.bool_],
-    days: NDArray[np.int64],
-    event: NDArray[np.bool_],
-    weights: NDArray[np.float64],
-) -> Ratio:
-    """With a 95% interval that takes the weights as known, which errs a little wide."""
-    (risk1, variance1), (risk0, variance0) = (
-        cumulative_risk(days[arm], event[arm], weights[arm]) for arm in (exposed, ~exposed)
+def effect(exposed: Flags, days: Days, event: Flags, weights: Floats) -> Effect:
+    """The two groups' risks at the end of follow-up."""
+    risks, variances = np.transpose(
+        [cumulative_risk(days[arm], event[arm], weights[arm]) for arm in (exposed, ~exposed)]
     )
-    factor = float(np.exp(Z * np.sqrt(variance1 / risk1**2 + variance0 / risk0**2)))
-    return Ratio(risk1 / risk0, risk1 / risk0 / factor, risk1 / risk0 * factor)
+    return Effect.of(risks, np.diag(variances))
+
+
+def incidence(days: Days, event: Flags, weights: Floats, last_day: int) -> Floats:
+    """The cumulative risk by each day from 0 to `last_day`."""
+    at_risk, events = _by_day(days, event, weights, last_day + 1)
+    return 1 - np.cumprod(1 - events / at_risk)
+
+
+def hazard_ratio(exposed: Flags, days: Days, event: Flags, weights: Floats) -> Interval | None:
+    """Cox's model with Breslow's ties, and Lin and Wei's variance. None if it has no maximum."""
+    (risk1, events1), (risk0, events0) = (
+        _by_day(days[arm], event[arm], weights[arm], days.max() + 1) for arm in (exposed, ~exposed)
+    )
+    events = events1 + events0
+
+    def share(log_ratio: float) -> Floats:
+        return risk1 / (risk1 + risk0 * np.exp(-log_ratio))
+
+    def score(log_ratio: float) -> float:
+        return events1.sum() - events @ share(log_ratio)
+
+    if not score(-15) > 1e-9 > -1e-9 > score(15):
+        return None
+    log_ratio = brentq(score, -15, 15)
+    mean, hazard = share(log_ratio), events / (risk1 * np.exp(log_ratio) + risk0)
+    expected = exposed * hazard.cumsum()[days] - (hazard * mean).cumsum()[days]
+    influence = weights * (event * (exposed - mean[days]) - np.exp(log_ratio * exposed) * expected)
+    error = np.linalg.norm(influence) / (events @ (mean * (1 - mean)))
+    return Interval.around(log_ratio, error).exp()
+
+
+def censoring_weights(exposed: Flags, days: Days, event: Flags, last_day: int) -> Floats:
+    """Weights under which those whose fate is known by `last_day` stand for their whole group."""
+    known = event | (days >= last_day)
+    weights = np.zeros(len(days))
+    for arm in (exposed, ~exposed):
+        at_risk, events = _by_day(days[arm], event[arm], np.ones(arm.sum()))
+        lost = np.bincount(days[arm], ~known[arm])
+        stays = np.r_[1, np.cumprod(1 - lost / np.maximum(at_risk - events, 1))]
+        weights[arm] = known[arm] / stays[days[arm]]
+    return weights
+
+
+def _by_day(days: Days, event: Flags, weights: Floats, length: int = 0) -> tuple[Floats, Floats]:
+    """The weight at risk, and that of the events."""
+    at_risk = np.bincount(days, weights, length)[::-1].cumsum()[::-1]
+    return np.maximum(at_risk, 1e-300), np.bincount(days[event], weights[event], len(at_risk))
 
 
 def minimum_detectable_ratio(share_exposed: float, events: int) -> float:

@@ -22,14 +22,15 @@ def closing_arrows(arrows: Iterable[tuple[Hashable, Hashable]]) -> list[bool]:
         closing.append(bool(below >> cause & 1))
         if not closing[-1]:
             newly_above, newly_below = above & ~ancestors[effect], below & ~descendants[cause]
-            for place in _members(newly_above):
+            for place in members_of(newly_above):
                 descendants[place] |= below
-            for place in _members(newly_below):
+            for place in members_of(newly_below):
                 ancestors[place] |= above
     return closing
 
 
-def _members(bits: int) -> Iterator[int]:
+def members_of(bits: int) -> Iterator[int]:
+    """The places of the set bits, highest first."""
     while bits:
         place = bits.bit_length() - 1
         bits ^= 1 << place

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from confoundry import tables
 from confoundry.analysis.structure import reduction
-from confoundry.errors import QuestionError, suggest
+from confoundry.errors import QuestionError, choice
 from confoundry.graph.schema import GraphTables
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
@@ -48,9 +48,8 @@ class Settings:
     seed: int
 
     def __post_init__(self) -> None:
-        for value, choices in ((self.edges, reduction.THRESHOLDS), (self.reduce, REDUCTIONS)):
-            if value not in choices:
-                raise QuestionError(f"There is no method {value!r}. {suggest(value, choices)}")
+        choice("edge rule", self.edges, reduction.THRESHOLDS)
+        choice("reduction", self.reduce, REDUCTIONS)
         if not 1 <= self.max_path <= LONGEST_PATH:
             raise QuestionError(f"A path may have from 1 to {LONGEST_PATH} edges.")
         if not 1 <= self.size <= MOST_CONDITIONS:

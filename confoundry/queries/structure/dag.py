@@ -7,7 +7,7 @@ import pandas as pd
 from confoundry.analysis.structure import assembly
 from confoundry.analysis.structure.adjustment import METHODS, adjustment_set
 from confoundry.analysis.structure.roles import CAUSES, ROLES, roles
-from confoundry.errors import QuestionError, suggest
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.structure import citing, records, selection
@@ -32,8 +32,7 @@ def dag(
     include: Sequence[Selection] = (),
 ) -> Dag:
     """`include` must be in the graph. The result's frames are indexed by concept number."""
-    if (method := adjustment.lower()) not in METHODS:
-        raise QuestionError(f"There is no adjustment {adjustment!r}. {suggest(method, METHODS)}")
+    method = choice("adjustment", adjustment, METHODS)
     check_distinct(drug, outcome)
     knowledge = Knowledge(context, [drug, outcome, *include], until)
     pair = drug.numbers[0], outcome.numbers[0]
@@ -123,14 +122,6 @@ def candidates(context: Context, drugs: Sequence[Selection], outcome: Selection)
     found = found[~found.index.duplicated() & ~found.index.isin(own)]
     members = records.expanded(context.db, {number: [number] for number in found.index})
     return found[["name", "role"]].assign(members=[members[number] for number in found.index])
-
-
-def covariates(
-    context: Context, drugs: Sequence[Selection], outcome: Selection
-) -> dict[str, list[int]]:
-    """By name, the concept numbers of the graph's covariates, confounders first."""
-    found = candidates(context, drugs, outcome)
-    return found.groupby("name", sort=False)["members"].sum().to_dict()
 
 
 def _is_cause(links: pd.DataFrame) -> pd.Series:

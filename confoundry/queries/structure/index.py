@@ -15,7 +15,7 @@ from confoundry.graph.derive.claims import support
 from confoundry.graph.schema import GraphTables
 from confoundry.queries.cache import stored
 from confoundry.queries.context import Context
-from confoundry.queries.structure.claims import PREDICATE, STORED
+from confoundry.queries.structure.claims import COLUMNS, PREDICATE, STORED
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +50,13 @@ class ClaimIndex:
 
     def touching(self, numbers: Sequence[int], predicates: Collection[str]) -> pd.DataFrame:
         outside = ~self._flags(numbers)
-        found = [
+        return _frame(
             self._read("subject", numbers, predicates, np.ones_like(outside)),
             self._read("object", numbers, predicates, outside),
-        ]
-        return pd.concat(found, ignore_index=True)
+        )
 
     def among(self, numbers: Sequence[int], predicates: Collection[str]) -> pd.DataFrame:
-        return self._read("subject", numbers, predicates, self._flags(numbers))
+        return _frame(self._read("subject", numbers, predicates, self._flags(numbers)))
 
     def _flags(self, numbers: Sequence[int]) -> np.ndarray:
         flags = np.zeros(len(self._starts["subject"]), bool)
@@ -66,7 +65,7 @@ class ClaimIndex:
 
     def _read(
         self, end: str, numbers: Sequence[int], predicates: Collection[str], others: np.ndarray
-    ) -> pd.DataFrame:
+    ) -> dict[str, np.ndarray]:
         starts, wanted = self._starts[end], np.array([name in predicates for name in STORED])
         pieces = []
         for number in numbers:
@@ -75,16 +74,17 @@ class ClaimIndex:
             pieces.append(records.take(np.flatnonzero(kept)).view(np.uint8))
         found = np.concatenate([np.empty(0, np.uint8), *pieces]).view(_RECORD)
         sizes = [len(piece) // _RECORD.itemsize for piece in pieces]
-        return pd.DataFrame(
-            {
-                end: np.repeat(np.asarray(numbers, np.int64), sizes),
-                "predicate": pd.Categorical.from_codes(found["predicate"].copy(), dtype=PREDICATE),
-                _ENDS[end]: found["other"].astype(np.int64),
-                "citations": found["citations"].astype(np.int64),
-                "pmid": found["pmid"].astype(np.int64),
-            },
-            copy=False,
-        )
+        columns = {name: found[name] for name in ("predicate", "citations", "pmid")}
+        return columns | {end: np.repeat(numbers, sizes), _ENDS[end]: found["other"]}
+
+
+def _frame(*pieces: dict[str, np.ndarray]) -> pd.DataFrame:
+    columns = {
+        name: np.concatenate([each[name] for each in pieces], dtype=np.int64, casting="unsafe")
+        for name in COLUMNS
+    }
+    predicates = pd.Categorical.from_codes(columns["predicate"], dtype=PREDICATE, validate=False)
+    return pd.DataFrame(columns | {"predicate": predicates}, copy=False)
 
 
 def claim_index(context: Context, until: int | None = None) -> ClaimIndex:

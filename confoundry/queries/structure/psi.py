@@ -51,25 +51,20 @@ class Space:
     def predicate(self, name: str) -> Vector:
         return predicate(name, self._seed)
 
-    def semantic(self, concept: Selection) -> Vector:
-        """Each claim weighs log(1 + citations) times the other concept's IDF."""
+    def semantic(self, concept: Selection) -> Vector | None:
+        """A claim weighs log(1 + citations) times the other concept's IDF. None with no claims."""
         others, relations, citations = self._claims(concept)
         if not len(others):
-            raise QuestionError(
-                f"The literature has no claim about {concept.name}, so it has no semantic vector."
-            )
+            return None
         idf = np.log1p(self._index.total / np.maximum(self._degrees[others - 1], 1))
         predicates = psi.seeds(_RELATIONS, self._seed)[relations]
         return psi.semantic(self._seeds[others - 1], predicates, idf * np.log1p(citations))
-
-    def has_claims(self, concept: Selection) -> bool:
-        return len(self._claims(concept)[0]) > 0
 
     def nearest(self, vector: Vector, limit: int | None) -> pd.DataFrame:
         """By concept number, those whose elemental vectors are most like `vector`."""
         places = np.flatnonzero(~self._generic & (self._degrees > 0))
         scores = psi.similarities(vector, self._seeds[places])
-        top = np.argsort(-scores, kind="stable")[:limit]
+        top = pd.Series(scores).nlargest(limit or len(scores)).index.to_numpy()
         return self._index.concepts(places[top] + 1).assign(score=scores[top].round(4))
 
     def patterns(self, pairs: Sequence[tuple[Selection, Selection]]) -> pd.DataFrame:
@@ -81,8 +76,11 @@ class Space:
         paths: Counter[tuple[str, str]] = Counter()
         explained: Counter[tuple[str, str]] = Counter()
         products = []
-        for pair in filter(lambda pair: all(map(self.has_claims, pair)), pairs):
-            products.append(self.semantic(pair[0]) * self.semantic(pair[1]))
+        for pair in pairs:
+            drug, outcome = map(self.semantic, pair)
+            if not drug or not outcome:
+                continue
+            products.append(drug * outcome)
             first, second = (
                 pd.DataFrame({"middle": others, "relation": _RELATIONS[relations]})
                 for others, relations, _ in map(self._claims, pair)
@@ -141,19 +139,26 @@ def predicate(name: str, seed: int) -> Vector:
 def confounders(
     context: Context, drug: Selection, outcome: Selection, limit: int | None, until: int | None
 ) -> pd.DataFrame:
+    space = Space(context, [drug, outcome], 0, until)
+    return combined.with_support(
+        space.knowledge, ranked(space, drug, outcome, limit), drug, outcome
+    )
+
+
+def ranked(space: Space, drug: Selection, outcome: Selection, limit: int | None) -> pd.DataFrame:
     """Malec et al.'s query: S(drug) * P(TREATS) + S(outcome) * P(CAUSES_INV)."""
     check_distinct(drug, outcome)
-    space = Space(context, [drug, outcome], 0, until)
     arms = [
-        space.semantic(concept) * space.predicate(relation)
+        vector * space.predicate(relation)
         for concept, relation in ((drug, "TREATS"), (outcome, "CAUSES_INV"))
-        if space.has_claims(concept)
+        if (vector := space.semantic(concept))
     ]
     own = [*drug.numbers, *outcome.numbers]
     query = psi.bundle(arms) if arms else psi.elemental("")
     found = space.nearest(query, limit and 2 * limit + 10 + len(own)).drop(own, errors="ignore")
-    found = combined.best(context, found if arms else found[:0], drug, outcome, limit)
-    return combined.with_support(space.knowledge, found, drug, outcome)
+    return combined.best(
+        space.knowledge.context, found if arms else found[:0], drug, outcome, limit
+    )
 
 
 def _product(path: tuple[str, str]) -> frozenset[str]:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from confoundry import sql, tables
 from confoundry.queries.cache import stored
-from confoundry.queries.context import Context
+from confoundry.queries.concepts import Selection
+from confoundry.queries.context import Context, among
 
 # One order is usual if it holds in this share of people, and passes a two-sided sign test.
 _USUAL_SHARE, _Z = 0.6, 1.96
@@ -20,13 +21,14 @@ def has_patients(context: Context) -> bool:
 
 
 def people_with(context: Context) -> str:
-    """A relation of each recorded `concept`, and its number of `people`."""
+    """A relation of each recorded `concept`, with its number of `people` in each `population`."""
 
     def write(folder: Path) -> None:
-        counts = "SELECT concept, count(*) AS people FROM first_events GROUP BY concept"
+        counts = """SELECT concept, population, count(*) AS people
+                    FROM first_events JOIN people USING (person) GROUP BY ALL"""
         sql.append(context.db, folder, counts)
 
-    return sql.scan(stored(context, "recorded", None, write))
+    return sql.scan(stored(context, "people-with", None, write))
 
 
 def expanded(db: sql.Database, nodes: Members) -> dict[int, list[int]]:
@@ -40,6 +42,11 @@ def expanded(db: sql.Database, nodes: Members) -> dict[int, list[int]]:
     return dict(
         db.sql("SELECT node, list(concept ORDER BY concept) FROM members GROUP BY node").fetchall()
     )
+
+
+def with_descendants(db: sql.Database, concept: Selection) -> list[int]:
+    below = db.sql(f"SELECT descendant FROM descendants WHERE concept {among(concept.numbers)}")
+    return sorted({*concept.numbers, *(number for (number,) in below.fetchall())})
 
 
 def measured(context: Context, nodes: Members) -> set[int]:

@@ -44,19 +44,22 @@ def _bridges(
 ) -> list[int]:
     if not chosen:
         return []
-    claims = pd.concat(
-        [_best_cited(knowledge.touching([number], arrows.DIRECTED)) for number in chosen]
-    )
-    weighed, found = knowledge.weigh(claims.drop_duplicates(["subject", "predicate", "object"]))
+    weighed, found = knowledge.weigh(best_cited(knowledge, chosen))
     score = ranking.bridging(weighed, links, chosen, found["kind"]).round(9)
     found = found.assign(score=score).drop(barred, errors="ignore")
     found = found[(found["score"] > 0) & ~found["generic"]]
     return found.sort_values(["score", "id"], ascending=[False, True]).index.tolist()
 
 
-def _best_cited(claims: pd.DataFrame) -> pd.DataFrame:
-    if len(claims) <= _CLAIMS_FOLLOWED:
-        return claims
-    citations = claims["citations"].to_numpy()
-    bar = np.partition(citations, -_CLAIMS_FOLLOWED - 1)[-_CLAIMS_FOLLOWED - 1]
-    return claims[(citations > bar) | (claims["predicate"] == arrows.ACCEPTED)]
+def best_cited(knowledge: Knowledge, numbers: Sequence[int]) -> pd.DataFrame:
+    """Each concept's best supported causal claims, since a hub's are too many to follow."""
+    hub = knowledge.concepts(numbers)["degree"] > _CLAIMS_FOLLOWED
+    pieces = [knowledge.touching(hub.index[~hub].tolist(), arrows.DIRECTED)]
+    for number in hub.index[hub]:
+        claims = knowledge.touching([number], arrows.DIRECTED)
+        citations = claims["citations"].to_numpy()
+        if len(claims) > _CLAIMS_FOLLOWED:
+            bar = np.partition(citations, -_CLAIMS_FOLLOWED - 1)[-_CLAIMS_FOLLOWED - 1]
+            claims = claims[(citations > bar) | (claims["predicate"] == arrows.ACCEPTED)]
+        pieces.append(claims)
+    return pd.concat(pieces).drop_duplicates(["subject", "predicate", "object"])

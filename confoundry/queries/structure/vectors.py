@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from confoundry import sql, tables
 from confoundry.analysis.embeddings import node2vec, skipgram
-from confoundry.errors import QuestionError, suggest
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
@@ -37,10 +37,8 @@ def similar(
     seed: int,
 ) -> pd.DataFrame:
     check_settings(p, q, seed)
-    if method.lower() not in (methods := ("node2vec", "word2vec")):
-        raise QuestionError(f"There is no method {method!r}. {suggest(method, methods)}")
     found = claim_index(context).every_concept
-    by_text = method.lower() == "word2vec"
+    by_text = choice("method", method, ("node2vec", "word2vec")) == "word2vec"
     vectors = of_text(context, seed) if by_text else of_graph(context, p, q, seed)
     if not vectors[concept.numbers].any():
         raise QuestionError(f"The literature has no claim about {concept.name} to learn from.")

@@ -1,0 +1,126 @@
+"""Predict exposure and outcome with any scikit-learn learner, across folds."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn import config_context
+from sklearn.base import clone, is_classifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from confoundry.analysis.effects.propensity import Flags, Floats
+from confoundry.errors import QuestionError
+
+Matrix = np.ndarray | sp.csr_array
+
+
+@dataclass(frozen=True)
+class Learners:
+    """None stands for a plain regression. With several folds, nobody's own row predicts them."""
+
+    exposure: Any = None
+    outcome: Any = None
+    folds: int = 1
+    seed: int = 0
+
+    @classmethod
+    def checked(cls, exposure: Any, outcome: Any, folds: int | None, seed: int) -> "Learners":
+        """A flexible learner overfits its own rows, so by default it is cross-fitted."""
+        if exposure is not None and not hasattr(exposure, "predict_proba"):
+            raise QuestionError("The exposure's learner must be a classifier with predict_proba.")
+        if outcome is not None and not hasattr(outcome, "predict"):
+            raise QuestionError("The outcome's learner must be a scikit-learn estimator.")
+        if folds is None:
+            folds = 1 if exposure is None and outcome is None else 5
+        if not 1 <= folds <= 20 or seed < 0:
+            raise QuestionError("There may be from 1 to 20 folds, and the seed cannot be negative.")
+        return cls(exposure, outcome, folds, seed)
+
+    def scores(self, covariates: Matrix, exposed: Flags) -> Floats:
+        """As predicted. Pass them through `propensity.bounded` before dividing by them."""
+        learner = _regression(binary=True) if self.exposure is None else self.exposure
+        everyone = np.ones(len(exposed))
+        return self._predict(learner, covariates, exposed, everyone, exposed, [covariates])[0]
+
+    def outcomes(
+        self,
+        covariates: Matrix,
+        exposed: Flags,
+        outcome: Floats,
+        observed: Floats,
+        modifiers: np.ndarray | None = None,
+    ) -> Floats:
+        """A row of predictions if exposed, and one if not. `modifiers` interact with exposure."""
+        terms = np.c_[
+            np.ones(len(exposed)), np.empty((len(exposed), 0)) if modifiers is None else modifiers
+        ]
+
+        def design(exposure: np.ndarray) -> Matrix:
+            if sp.issparse(covariates):
+                return sp.hstack([sp.csr_array(terms * exposure), covariates], format="csr")
+            return np.hstack([terms * exposure, covariates])
+
+        binary = np.isin(outcome, (0, 1)).all()
+        learner = _regression(binary=bool(binary)) if self.outcome is None else self.outcome
+        strata = exposed + 2 * (binary & (outcome > 0))
+        worlds = [design(np.array(level)) for level in (1, 0)]
+        return self._predict(learner, design(exposed[:, None]), outcome, observed, strata, worlds)
+
+    def _predict(
+        self,
+        learner: Any,
+        design: Matrix,
+        target: np.ndarray,
+        weights: Floats,
+        strata: np.ndarray,
+        worlds: list[Matrix],
+    ) -> Floats:
+        if sp.issparse(design) and not get_tags(learner).input_tags.sparse:
+            design, *worlds = (sp.csr_array(each).toarray() for each in (design, *worlds))
+        random = np.random.default_rng(self.seed)
+        fold = np.empty(len(target), int)
+        fold[np.lexsort((random.random(len(target)), strata))] = np.arange(len(target)) % self.folds
+        predicted = np.empty((len(worlds), len(target)))
+
+        def fit_and_predict(number: int) -> None:
+            held = np.flatnonzero(fold == number) if self.folds > 1 else slice(None)
+            taught = np.flatnonzero(((fold != number) | (self.folds == 1)) & (weights > 0))
+            with config_context(assume_finite=True):
+                model = self._fit(learner, design[taught], target[taught], weights[taught])
+                predicted[:, held] = [_expected(model, each[held]) for each in worlds]
+
+        with ThreadPoolExecutor(min(self.folds, os.cpu_count() or 1)) as pool:
+            list(pool.map(fit_and_predict, range(self.folds)))
+        return predicted
+
+    def _fit(self, learner: Any, design: Matrix, target: np.ndarray, weights: Floats) -> Any:
+        model = clone(learner)
+        unseeded = (
+            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
+        )
+        model.set_params(**dict.fromkeys(unseeded, self.seed))
+        if not np.ptp(weights):
+            return model.fit(design, target)
+        if has_fit_parameter(model, "sample_weight"):
+            return model.fit(design, target, sample_weight=weights)
+        # Systematic resampling: each row is repeated in proportion to its weight.
+        rows = np.searchsorted(np.cumsum(weights / weights.mean()), np.arange(len(weights)) + 0.5)
+        return model.fit(design[rows], target[rows])
+
+
+def _regression(*, binary: bool) -> Any:
+    """The penalty only keeps a coefficient finite where a covariate separates the groups."""
+    if binary:
+        return LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8)
+    return LinearRegression()
+
+
+def _expected(model: Any, design: Matrix) -> Floats:
+    if is_classifier(model):
+        return model.predict_proba(design) @ np.asarray(model.classes_, float)
+    return model.predict(design)

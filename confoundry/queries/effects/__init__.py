@@ -1,0 +1,1 @@
+"""Effect estimates on a release's patients."""

@@ -1,0 +1,182 @@
+"""Who enters a new-user cohort, and what their records hold before and after."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from confoundry import sql
+from confoundry.analysis.effects.new_user import FollowUp
+from confoundry.queries.concepts import Selection
+from confoundry.queries.context import Context, among
+from confoundry.queries.effects.settings import NewUser
+
+# More non-users than this add time, and next to no precision.
+_NON_USERS_FOR_EACH_USER, _FEWEST_NON_USERS = 5, 100_000
+
+
+@dataclass(frozen=True)
+class Entrants:
+    """Everyone who enters, whatever the outcome. Matrices have a column for each concept number.
+
+    `before` marks what was recorded by time zero. `after` has the day of each first record in the
+    risk window, negated for a note's "history of", which does not say when it happened.
+    """
+
+    people: pd.DataFrame
+    before: sp.csc_array
+    after: sp.csc_array
+    attrition: list[tuple[str, int, int]]
+
+    def had(self, concepts: Sequence[int]) -> np.ndarray:
+        return flagged(self.before, concepts)
+
+    def follow(self, concepts: Sequence[int], at_risk: np.ndarray, risk_start: int) -> FollowUp:
+        """Among `at_risk`, those who reach the risk window free of these concepts."""
+        cells = self.after[:, np.asarray(concepts, int)]
+        # Twice the day, plus one unless it is an onset: the least is the first, and says which.
+        first = 2 * self.people["days"].to_numpy(np.int64) + 1
+        np.minimum.at(first, cells.indices, 2 * np.abs(cells.data) + (cells.data < 0))
+        days, event = first >> 1, first & 1 == 0
+        kept = at_risk & ~self.had(concepts) & ((days >= risk_start) | (risk_start == 1))
+        return FollowUp(kept[at_risk], days[kept], event[kept])
+
+
+def flagged(matrix: sp.csc_array, columns: Sequence[int]) -> np.ndarray:
+    flags = np.zeros(matrix.shape[0], bool)
+    flags[matrix[:, np.asarray(columns, int)].indices] = True
+    return flags
+
+
+def gather_starts(db: sql.Database, drugs: Sequence[int]) -> None:
+    """Make `starts`, which `enrol` and `new_user_counts` read: the first records of these drugs."""
+    db.execute(
+        f"""CREATE OR REPLACE TEMP TABLE starts AS
+            FROM first_events WHERE concept {among(drugs)} AND date NOTNULL"""
+    )
+
+
+def new_user_counts(db: sql.Database, washout_days: int) -> pd.Series:
+    found = db.sql(
+        f"""SELECT concept, count(*) AS users
+            FROM (SELECT person, concept, date AS time_zero FROM starts WHERE onset)
+            JOIN periods USING (person) WHERE {_observed(washout_days)} GROUP BY concept"""
+    )
+    return found.df().set_index("concept")["users"]
+
+
+def enrol(
+    context: Context,
+    drug: Selection,
+    comparator: Selection | None,
+    settings: NewUser,
+    most: int | None = None,
+) -> Entrants:
+    """It also makes `entrants`. With `most`, each group is a sample of up to that many."""
+    db, washout = context.db, settings.washout_days
+    entries = _two_drugs(drug, comparator) if comparator else _users_and_non_users(drug, washout)
+    db.execute(
+        f"""CREATE OR REPLACE TEMP TABLE entries AS
+            SELECT e.*, last_day, inferred, is_new AND last_day NOTNULL AS observed
+            FROM ({entries}) e
+            LEFT JOIN periods p ON p.person = e.person AND {_observed(washout)}"""
+    )
+    steps = {
+        "Have a first record, or are dealt a date"
+        if not comparator
+        else "Have this drug first": "true",
+        "Start it then, and not the other as well"
+        if comparator
+        else "Start it then, or are untreated": "is_new",
+        f"Were observed for the {washout:,} days before": "observed",
+    }
+    attrition = [(step, *_by_group(db, f"entries WHERE {test}")) for step, test in steps.items()]
+    if not comparator:
+        most = max(_NON_USERS_FOR_EACH_USER * attrition[-1][1], _FEWEST_NON_USERS)
+    sampled = most and max(attrition[-1][1:]) > most
+    rank = "row_number() OVER (PARTITION BY exposed ORDER BY person * 2246822519 % 4294967291)"
+    db.execute(
+        f"""
+        CREATE OR REPLACE TEMP TABLE entrants AS
+        SELECT (row_number() OVER (ORDER BY person, exposed) - 1)::INTEGER AS position, person,
+               exposed, time_zero, sex, population, inferred,
+               -- MIMIC hides ages over 89 by making them 300.
+               if(year(time_zero) - birth_year BETWEEN 0 AND 120, year(time_zero) - birth_year,
+                  NULL) AS age,
+               least(time_zero + {settings.risk_days}, last_day, leaves) - time_zero AS days
+        FROM (FROM entries WHERE observed {f"QUALIFY {rank} <= {most}" if sampled else ""})
+        JOIN people USING (person)
+        """
+    )
+    if sampled:
+        attrition.append(("Are in a random sample of non-users", *_by_group(db, "entrants")))
+    people = db.sql("SELECT * EXCLUDE (position, person) FROM entrants ORDER BY position").df()
+    rows = db.sql(
+        """SELECT position, concept,
+                  (greatest(date - time_zero, 0) * if(onset, 1, -1))::INTEGER AS day
+           FROM entrants JOIN first_events USING (person) WHERE date - time_zero <= days"""
+    ).fetchnumpy()
+    later = rows["day"] != 0
+    before = matrix(context, len(people), rows["position"][~later], rows["concept"][~later])
+    after = matrix(context, len(people), *(column[later] for column in rows.values()))
+    return Entrants(people, before, after, attrition)
+
+
+def matrix(
+    context: Context,
+    size: int,
+    rows: np.ndarray,
+    concepts: np.ndarray,
+    values: np.ndarray | None = None,
+) -> sp.csc_array:
+    width = sql.count(context.db, "concepts") + 1
+    cells = np.ones(len(rows), bool) if values is None else values
+    # By way of rows, since that sorts each column without comparing anything.
+    return sp.csr_array((cells, (rows, concepts)), shape=(size, width)).tocsc()
+
+
+def _by_group(db: sql.Database, rows: str) -> tuple[int, int]:
+    return db.sql(
+        f"SELECT count(*) FILTER (exposed), count(*) FILTER (NOT exposed) FROM {rows}"
+    ).fetchall()[0]
+
+
+def _observed(washout_days: int) -> str:
+    return f"time_zero >= first_day + {washout_days} AND time_zero <= last_day"
+
+
+def _first_dates(drug: Selection) -> str:
+    return f"""(SELECT person, min(date) AS date, arg_min(onset, (date, NOT onset)) AS onset
+                FROM starts WHERE concept {among(drug.numbers)} GROUP BY person)"""
+
+
+def _two_drugs(drug: Selection, comparator: Selection) -> str:
+    """Each person enters with the drug that they had first. Those who began both at once do not."""
+    return f"""
+        SELECT person, d.date IS NOT DISTINCT FROM least(d.date, c.date) AS exposed,
+               least(d.date, c.date) AS time_zero, NULL::DATE AS leaves,
+               d.date IS DISTINCT FROM c.date AND if(exposed, d.onset, c.onset) AS is_new
+        FROM {_first_dates(drug)} d FULL JOIN {_first_dates(comparator)} c USING (person)"""
+
+
+def _users_and_non_users(drug: Selection, washout_days: int) -> str:
+    """Everyone is dealt one new user's start date, and is a non-user if untreated on that day.
+
+    Someone who starts later leaves at that point. Picking never-users would look into the future.
+    """
+    return f"""
+        WITH users AS (SELECT person, date AS time_zero, onset FROM {_first_dates(drug)}),
+        dates AS (
+            SELECT time_zero, row_number() OVER (ORDER BY time_zero) - 1 AS turn
+            FROM users JOIN periods USING (person) WHERE onset AND {_observed(washout_days)}
+        )
+        SELECT person, true AS exposed, time_zero, NULL::DATE AS leaves, onset AS is_new FROM users
+        UNION ALL
+        SELECT person, false, dates.time_zero, users.time_zero,
+               coalesce(users.time_zero > dates.time_zero, true)
+        FROM (FROM people WHERE population IN (
+            SELECT population FROM people SEMI JOIN users USING (person))) JOIN dates
+            ON turn = (person * 2654435761) % 4294967291 % (SELECT count(*) FROM dates)
+        LEFT JOIN users USING (person)"""

@@ -1,0 +1,134 @@
+"""The entrants' covariates: what was recorded of them by time zero."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from confoundry import tables
+from confoundry.graph.derive.notes import IS_AFFIRMED
+from confoundry.queries.context import Context
+from confoundry.queries.effects import cohorts
+from confoundry.queries.signals.release import open_record
+from confoundry.queries.structure.index import claim_index
+
+BURDEN = "number of recorded concepts"
+# With fewer concepts, each can speak for itself.
+_FEWEST_FOR_BURDEN = 20
+# What is not a concept, by the name that adds or excludes it.
+BUILT_IN = {
+    "age": ("age", "age squared", "age unknown"),
+    "sex": ("female", "sex unknown"),
+    "calendar time": ("calendar time", "calendar time squared"),
+    BURDEN: (BURDEN,),
+}
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """`concepts` has each column's concept number, or 0. `history` has a column per number."""
+
+    matrix: sp.csc_array
+    names: list[str]
+    concepts: np.ndarray
+    history: sp.csc_array
+
+    @classmethod
+    def of(
+        cls,
+        context: Context,
+        entrants: cohorts.Entrants,
+        lookback_days: int | None,
+        excluded: Collection[int | str],
+    ) -> "Covariates":
+        """`excluded` has concept numbers and names from `BUILT_IN`."""
+        history = entrants.before
+        if lookback_days is not None:
+            history = _recent(context, len(entrants.people), lookback_days)
+        allowed = np.ones(history.shape[1], bool)
+        allowed[[each for each in excluded if not isinstance(each, str)]] = False
+        history = (
+            history @ sp.diags_array(allowed, dtype=bool, format="csc")
+            if not allowed.all()
+            else history
+        )
+        # Rarer ones cannot move an estimate, and their names could be anyone's private text.
+        concepts = np.flatnonzero(np.diff(history.indptr) >= tables.SMALLEST_SHOWN_COUNT)
+        general = _general(
+            entrants.people, np.bincount(history.indices, minlength=history.shape[0])
+        )
+        if len(concepts) < _FEWEST_FOR_BURDEN:
+            excluded = [*excluded, BURDEN]
+        general = general.drop(
+            columns=[c for name in BUILT_IN.keys() & excluded for c in BUILT_IN[name]],
+            errors="ignore",
+        )
+        blocks = [history[:, concepts].astype(float), sp.csc_array(general.to_numpy(float))]
+        names = claim_index(context).concepts(concepts)["name"].tolist()
+        return cls(
+            sp.hstack(blocks, format="csc"),
+            [*names, *general],
+            np.r_[concepts, np.zeros(general.shape[1], int)],
+            history,
+        )
+
+    def including(self, wanted: Mapping[str, Sequence[int]]) -> tuple["Covariates", dict[str, int]]:
+        """With a column for each named group of concepts that anyone has, and its place."""
+        places, added, names = {}, [], list(self.names)
+        counts = np.diff(self.history.indptr)
+        for name, members in wanted.items():
+            recorded = [member for member in members if counts[member]]
+            own = np.flatnonzero(self.concepts == recorded[0]) if len(recorded) == 1 else []
+            if len(own) and own[0] not in places.values():
+                places[name], names[own[0]] = int(own[0]), name
+            elif recorded:
+                places[name] = len(names)
+                names.append(name)
+                added.append(
+                    sp.csc_array(cohorts.flagged(self.history, recorded)[:, None], dtype=float)
+                )
+        matrix = sp.hstack([self.matrix, *added], format="csc") if added else self.matrix
+        return Covariates(
+            matrix, names, np.r_[self.concepts, np.zeros(len(added), int)], self.history
+        ), places
+
+
+def _recent(context: Context, size: int, days: int) -> sp.csc_array:
+    """From every record, since an old condition may have been recorded again since its first."""
+    open_record(context, tables.EVENTS)
+    rows = context.db.sql(
+        f"""SELECT DISTINCT position, concept FROM entrants JOIN (
+                SELECT person, concept, date FROM events
+                JOIN identities USING (source, patient) JOIN links USING (source, term)
+                UNION ALL SELECT person, concept, date FROM mentions JOIN notes USING (note)
+                WHERE {IS_AFFIRMED}
+            ) USING (person) WHERE date BETWEEN time_zero - {days} AND time_zero"""
+    ).fetchnumpy()
+    return cohorts.matrix(context, size, *rows.values())
+
+
+def _general(people: pd.DataFrame, recorded: np.ndarray) -> pd.DataFrame:
+    columns = {
+        "female": people["sex"] == "F",
+        "sex unknown": people["sex"].isna(),
+        "age unknown": people["age"].isna(),
+        # It stands in for frailty, of which each single record may be too weak a sign.
+        BURDEN: _standard(pd.Series(np.log1p(recorded))),
+    }
+    day = (people["time_zero"] - pd.Timestamp(2000, 1, 1)).dt.days
+    for name, values in (("age", people["age"].astype(float)), ("calendar time", day)):
+        columns |= {name: (standard := _standard(values)), f"{name} squared": standard**2}
+    for name in sorted(people["population"].unique())[1:]:
+        columns[f"population {name}"] = people["population"] == name
+    frame = pd.DataFrame(columns)
+    return frame.loc[:, frame.min() < frame.max()]
+
+
+def _standard(values: pd.Series) -> pd.Series:
+    return (
+        ((values - values.mean()) / values.std()).fillna(0)
+        if values.min() < values.max()
+        else 0 * values.fillna(0)
+    )

@@ -1,0 +1,224 @@
+"""The default estimate: a new-user cohort, the graph's covariates, and negative controls."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from confoundry.analysis.effects import propensity
+from confoundry.analysis.effects.intervals import Interval, e_value
+from confoundry.analysis.effects.learners import Learners
+from confoundry.analysis.effects.new_user import Analysis, Cohort, FollowUp, Method, analyse
+from confoundry.errors import QuestionError
+from confoundry.queries import concepts
+from confoundry.queries.concepts import Selection
+from confoundry.queries.context import Context
+from confoundry.queries.effects import cohorts, comparators, controls, doubts, result
+from confoundry.queries.effects.covariates import BUILT_IN, Covariates
+from confoundry.queries.effects.result import NewUserEstimate
+from confoundry.queries.effects.settings import NewUser
+from confoundry.queries.structure import dag, records
+from confoundry.queries.structure.knowledge import Knowledge, check_distinct
+from confoundry.queries.structure.results import labels_of
+
+Groups = dict[str, list[int]]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The settings, with the names in them turned into concept numbers."""
+
+    settings: NewUser
+    method: Method
+    added: Groups
+    excluded: list[int | str]
+    controls: Groups | None
+
+    @classmethod
+    def of(cls, context: Context, settings: NewUser) -> "Protocol":
+        def groups(names: Sequence[str]) -> Groups:
+            built_in = [name for name in names if name.strip().lower() in BUILT_IN]
+            named = [concepts.select(context, name) for name in names if name not in built_in]
+            found = {each.name: records.with_descendants(context.db, each) for each in named}
+            return found | {name.strip().lower(): [] for name in built_in}
+
+        added, excluded = groups(settings.adjust_for), groups(settings.exclude)
+        if both := added.keys() & excluded:
+            raise QuestionError(f"{both.pop()!r} cannot be both adjusted for and excluded.")
+        listed = settings.negative_controls
+        learners = Learners.checked(
+            settings.learner, settings.learner, settings.folds, settings.seed
+        )
+        return cls(
+            settings,
+            Method(settings.risk_days, settings.target, settings.estimator, learners),
+            added,
+            [each for name, members in excluded.items() for each in members or [name]],
+            None if listed is None else groups(listed),
+        )
+
+
+class NewUserStudy:
+    """A drug and its comparator. Outcomes share the entrants and their first propensity model."""
+
+    def __init__(self, context: Context, protocol: Protocol, drug: Selection, against: str | None):
+        self._context, self._protocol, self._settings = context, protocol, protocol.settings
+        comparator, self._why = None, ""
+        if against is None:
+            comparator, self._why = comparators.choose(
+                context, drug, self._settings, protocol.excluded
+            )
+        elif against.strip().lower() != "none":
+            comparator = concepts.select(context, against)
+            if set(comparator.ids) & set(drug.ids):
+                raise QuestionError(
+                    f"{against!r} is the drug itself. Choose another comparator, or none."
+                )
+        self._drugs = [drug, comparator] if comparator else [drug]
+        numbers = [number for each in self._drugs for number in each.numbers]
+        cohorts.gather_starts(context.db, numbers)
+        self._entrants = cohorts.enrol(context, drug, comparator, self._settings)
+        self._exposed = self._entrants.people["exposed"].to_numpy(bool)
+        left_out = [*protocol.excluded, *numbers]
+        self._covariates = Covariates.of(
+            context, self._entrants, self._settings.lookback_days, left_out
+        )
+
+    def estimate(self, outcome: Selection) -> NewUserEstimate:
+        context, settings = self._context, self._settings
+        for drug in self._drugs:
+            check_distinct(drug, outcome)
+        outcomes = records.with_descendants(context.db, outcome)
+        blind = doubts.blind_populations(context, outcomes)
+        seen = ~self._entrants.people["population"].isin(blind).to_numpy()
+        follow_up = self._entrants.follow(outcomes, seen, settings.risk_start)
+        kept = seen.copy()
+        kept[seen] = follow_up.at_risk
+
+        graph = self._from_graph(outcome)
+        from_graph = graph.groupby("name", sort=False)["members"].sum().to_dict()
+        covariates, places = self._covariates.including(from_graph | self._protocol.added)
+        analysis = self._analyse(covariates, list(places.values()), kept, follow_up, outcome)
+        if analysis.effect:
+            reasons = [*analysis.reasons, *self._doubts(blind, places)]
+        else:
+            reasons = doubts.unrecorded(context, [*self._drugs, outcome]) or analysis.reasons
+        in_model = [name for name in places if name in analysis.covariates]
+        confounders = graph["name"][graph["role"] == "confounder"].unique().tolist()
+        exposed, event = self._exposed[kept], follow_up.event
+        return NewUserEstimate(
+            drug=self._drugs[0].name,
+            outcome=outcome.name,
+            comparator=self._drugs[1].name if self._drugs[1:] else "none",
+            n_exposed=int(exposed.sum()),
+            n_comparator=int((~exposed).sum()),
+            events_exposed=int(event[exposed].sum()),
+            events_comparator=int(event[~exposed].sum()),
+            verdict="refused" if not analysis.effect else "caution" if reasons else "pass",
+            reasons=reasons,
+            covariates=[*in_model, *(name for name in analysis.covariates if name not in in_model)],
+            confounders=[name for name in confounders if name in in_model],
+            graph_covariates=[name for name in from_graph if name in in_model],
+            unmeasured_confounders=[name for name in confounders if name not in places],
+            comparator_reason=self._why,
+            risk_days=settings.risk_days,
+            release=context.release,
+            settings=settings,
+            diagnostics=analysis.diagnostics,
+            attrition=self._attrition(seen, seen & ~self._entrants.had(outcomes), kept),
+            calibrated_p=analysis.calibrated_p,
+            **result.measures(analysis.crude, analysis.effect),
+            **result.named(
+                "calibrated_risk_ratio calibrated_lower calibrated_upper", analysis.calibrated
+            ),
+            **result.named(
+                "hazard_ratio hazard_ratio_lower hazard_ratio_upper", analysis.hazard_ratio
+            ),
+            **_e_values(
+                analysis.calibrated or (analysis.effect.ratio if analysis.effect else None)
+            ),
+            **analysis.tables,  # type: ignore[arg-type]
+        )
+
+    @cached_property
+    def _first_fit(self) -> propensity.Propensity:
+        matrix = self._covariates.matrix
+        return propensity.fit(matrix, self._exposed, np.zeros(matrix.shape[1], bool))
+
+    @cached_property
+    def _candidate_controls(self) -> list[int]:
+        return controls.candidates(self._context, self._drugs, self._entrants)
+
+    def _from_graph(self, outcome: Selection) -> pd.DataFrame:
+        if self._settings.covariates_from == "records":
+            return pd.DataFrame(columns=["name", "role", "members"])
+        found = dag.candidates(self._context, self._drugs, outcome)
+        return found[~found.index.isin(self._protocol.excluded)]
+
+    def _analyse(
+        self,
+        covariates: Covariates,
+        places: list[int],
+        kept: np.ndarray,
+        follow_up: FollowUp,
+        outcome: Selection,
+    ) -> Analysis:
+        asked = [column for name in self._protocol.added for column in BUILT_IN.get(name, ())]
+        forced = np.isin(covariates.names, asked) & (covariates.concepts == 0)
+        forced[places] = True
+        matrix = covariates.matrix if kept.all() else covariates.matrix[kept]
+        select = self._settings.covariates_from != "graph"
+        start = None
+        if select and 0 < self._exposed.sum() < len(kept):
+            start = self._first_fit.widened(len(forced))
+        cohort = Cohort(
+            self._exposed[kept], *follow_up[1:], matrix, covariates.names, forced, select
+        )
+        return analyse(cohort, self._protocol.method, self._controls(outcome, kept), start)
+
+    def _controls(self, outcome: Selection, kept: np.ndarray) -> Iterator[tuple[str, FollowUp]]:
+        context, chosen = self._context, self._protocol.controls
+        own = set(controls.relatives(context, outcome.numbers))
+        if chosen is None and self._candidate_controls:
+            knowledge = Knowledge(context, [outcome])
+            own |= controls.near(knowledge, outcome)
+            numbers = [n for n in self._candidate_controls if n not in own][: controls.WANTED]
+            names = labels_of(knowledge.claims.concepts(numbers))
+            chosen = {name: [number] for number, name in names.items()}
+        for name, members in (chosen or {}).items():
+            if not own.intersection(members):
+                yield name, self._entrants.follow(members, kept, self._settings.risk_start)
+
+    def _doubts(self, blind: list[str], places: dict[str, int]) -> Iterator[str]:
+        if not self._drugs[1:]:
+            yield "Non-users may differ from users in ways that are not recorded."
+        if self._entrants.people["inferred"].any():
+            yield "The records do not say when people left, so all are taken to stay."
+        if absent := [
+            n for n, members in self._protocol.added.items() if members and n not in places
+        ]:
+            yield f"Nobody's earlier records have {'; '.join(absent)}, so it was not adjusted for."
+        yield from doubts.about_records(self._context, self._drugs, blind)
+
+    def _attrition(self, seen: np.ndarray, free: np.ndarray, kept: np.ndarray) -> pd.DataFrame:
+        steps = {} if seen.all() else {"Are in a population that records the outcome": seen}
+        steps["Have not had the outcome"] = free
+        if (start := self._settings.risk_start) > 1:
+            steps[f"Are still at risk on day {start:,}"] = kept
+        rows = [
+            (step, int((flags & self._exposed).sum()), int((flags & ~self._exposed).sum()))
+            for step, flags in steps.items()
+        ]
+        return pd.DataFrame(
+            [*self._entrants.attrition, *rows], columns=["step", "exposed", "comparator"]
+        )
+
+
+def _e_values(ratio: Interval | None) -> dict[str, Any]:
+    if not ratio:
+        return {}
+    nearest = min(max(1, ratio.lower), ratio.upper)
+    return {"e_value": e_value(ratio.estimate), "e_value_bound": e_value(nearest)}
