@@ -20,6 +20,12 @@ def table(drug, outcome):
     return np.array([[(x & y).sum() for y in (outcome, ~outcome)] for x in (drug, ~drug)])
 
 
+def in_strata(*matrices_and_stratum):
+    """The rows are shuffled on the way, as ranking them does."""
+    found = scan.tables(*matrices_and_stratum, unseen=True).sample(frac=1, random_state=0)
+    return scan.measured(scan.pooled(found, *matrices_and_stratum)).sort_index()
+
+
 @given(st.integers(0, 999))
 def test_every_table_is_what_counting_by_hand_gives(seed):
     drugs, outcomes = cases(seed, size=12, share=0.2)
@@ -33,7 +39,7 @@ def test_every_table_is_what_counting_by_hand_gives(seed):
 def test_strata_are_pooled_as_statsmodels_pools_them():
     drugs, outcomes = cases(0)
     stratum = np.arange(600) % 7
-    found = scan.measured(scan.tables(sp.csr_array(drugs), sp.csr_array(outcomes), stratum))
+    found = in_strata(sp.csr_array(drugs), sp.csr_array(outcomes), stratum)
     for row in found.itertuples():
         drug, outcome = drugs[:, row.drug], outcomes[:, row.outcome]
         parts = [table(drug[stratum == n], outcome[stratum == n]) for n in range(7)]
@@ -48,7 +54,7 @@ def test_strata_are_pooled_as_statsmodels_pools_them():
 def test_one_stratum_is_no_stratum_even_with_zero_cells(seed):
     drugs, outcomes = map(sp.csr_array, cases(seed, size=10))
     crude = scan.measured(scan.tables(drugs, outcomes, unseen=True))
-    pooled = scan.measured(scan.tables(drugs, outcomes, np.zeros(10, np.int32), unseen=True))
+    pooled = in_strata(drugs, outcomes, np.zeros(10, np.int32))
     pd.testing.assert_frame_equal(pooled[crude.columns], crude)
 
 

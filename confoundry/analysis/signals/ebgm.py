@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.optimize.elementwise import find_root
 from scipy.special import digamma, expit, gammainc, gammaincinv, gammaln, logit
+from threadpoolctl import threadpool_limits
 
 from confoundry.analysis.signals.association import Floats
 
@@ -55,7 +56,9 @@ def fit_prior(observed: ArrayLike, expected: ArrayLike) -> Prior:
         )
         for start in _STARTS
     )
-    best = min(fits, key=lambda fit: fit.fun).x
+    # The problem is so small that waking BLAS's threads would take most of the time.
+    with threadpool_limits(1):
+        best = min(fits, key=lambda fit: fit.fun).x
     return Prior._make([*np.exp(best[:4]), expit(best[4])])
 
 
@@ -84,11 +87,17 @@ def bounds(observed: ArrayLike, expected: ArrayLike, prior: Prior) -> tuple[Floa
     nodes = np.union1d(keys, keys + 1)
     below, part = np.searchsorted(nodes, keys)[which], place % 1
     n, e = (nodes >> 16).astype(float), np.exp(((nodes & 0xFFFF) - 2**15) / _BINS_PER_LOG)
-    lower, upper = (
-        np.exp(solved[below] * (1 - part) + solved[below + 1] * part)
-        for solved in (_log_quantile(level, n, e, prior) for level in (0.05, 0.95))
-    )
-    return lower, upper
+
+    def quantile(level: float) -> Floats:
+        solved = _log_quantile(level, n, e, prior)
+        start, step = solved[below], np.diff(solved)[below]
+        found = start + part * step
+        # It can leap from one gamma to the other within a step.
+        steep = np.abs(step) > 1.1 / _BINS_PER_LOG
+        found[steep] = _log_quantile(level, n[below[steep]], np.asarray(expected)[steep], prior)
+        return np.exp(found)
+
+    return quantile(0.05), quantile(0.95)
 
 
 def _log_quantile(level: float, n: Floats, e: Floats, prior: Prior) -> Floats:

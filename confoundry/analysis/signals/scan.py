@@ -53,10 +53,22 @@ def tables(
     b, c, d = exposed - a, reported - a, drugs.shape[0] - exposed - reported + a
     found = {"drug": drug, "outcome": outcome} | from_cells(a, b, c, d)
     if stratum is not None:
-        from confoundry.analysis.signals import strata
+        from confoundry.analysis.signals.strata import Strata
 
-        found |= strata.pooled(drugs, outcomes, stratum, drug, outcome)
+        found["expected"] = Strata(drugs, outcomes, stratum, drug, outcome).expected()
     return pd.DataFrame(found, copy=False)
+
+
+def pooled(
+    found: pd.DataFrame, drugs: sp.csr_array, outcomes: sp.csr_array, stratum: np.ndarray | None
+) -> pd.DataFrame:
+    """Add Mantel and Haenszel's ROR and PRR, if there are strata."""
+    if stratum is None:
+        return found
+    from confoundry.analysis.signals.strata import Strata
+
+    pairs = found["drug"].to_numpy(), found["outcome"].to_numpy()
+    return found.assign(**Strata(drugs, outcomes, stratum, *pairs).pooled())
 
 
 def from_cells(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> dict[str, np.ndarray]:

@@ -55,10 +55,11 @@ def signals(context: Context, cases: Cases, asked: Question) -> pd.DataFrame:
     """`drug` and `outcome` are concept numbers, or 0 for the one that was named."""
     drugs = _side(cases, cases.drugs, asked.drug, "drug")
     outcomes = _side(cases, cases.outcomes, asked.outcome, "outcome")
+    stratum = cases.stratum(asked.strata)
     if asked.by:
         found = _by_level(cases, drugs, outcomes, release.choice("trait", asked.by, TRAITS))
     else:
-        found = scan.tables(drugs, outcomes, cases.stratum(asked.strata), unseen=asked.is_pair)
+        found = scan.tables(drugs, outcomes, stratum, unseen=asked.is_pair)
         found = scan.tested(found, scan.pairs_possible(drugs, outcomes))
         found["withheld"] = counting.private(cases, drugs, outcomes, found)
     counting.withheld_note(found["withheld"].sum())
@@ -69,7 +70,8 @@ def signals(context: Context, cases: Cases, asked: Question) -> pd.DataFrame:
     found = scan.shrunk(found, counting.prior(context, cases, asked.strata))
     if not asked.is_pair:
         found = found.iloc[np.lexsort([found["outcome"], found["drug"], -found["ebgm_lower"]])]
-    found = _with_indications(context, cases, asked, scan.measured(found[: asked.limit]))
+    found = scan.measured(scan.pooled(found[: asked.limit], drugs, outcomes, stratum))
+    found = _with_indications(context, cases, asked, found)
     if found["withheld"].any():
         found[_FIGURES] = found[_FIGURES].astype(object).mask(found["withheld"], None, axis=0)
     first = ["drug", "outcome", *([asked.by.lower()] if asked.by else []), *_FIGURES]
