@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from confoundry.errors import QuestionError
 
-Pairs = str | os.PathLike[str] | pd.DataFrame | Iterable[Sequence[str]]
+Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Sequence[str]]
 
 
 class Pair(NamedTuple):

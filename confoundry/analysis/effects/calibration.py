@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize
 from scipy.special import ndtr, softmax
 
 from confoundry.analysis.effects.intervals import Interval, Z
-
-Floats = NDArray[np.float64]
+from confoundry.analysis.effects.logistic import Floats
 
 FEWEST_CONTROLS = 5
 # The null's standard deviation is weighed over this grid, under a half-normal prior.

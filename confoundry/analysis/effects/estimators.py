@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from confoundry.analysis.effects import propensity
 from confoundry.analysis.effects.intervals import Effect
-from confoundry.analysis.effects.propensity import Flags, Floats
+from confoundry.analysis.effects.logistic import Flags, Floats
 
 
 @dataclass(frozen=True)

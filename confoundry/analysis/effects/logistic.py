@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_expit
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 _MOST_STEPS = 35
 _SETTLED = 1e-9
@@ -65,7 +66,9 @@ def _newton(
     # Least squares on the cells' own log odds starts close to the answer.
     observed = (cases + 0.5) / (totals + 1)
     weighted = rows.T * (totals * observed * (1 - observed))
-    coefficients = np.linalg.solve(weighted @ rows, weighted @ np.log(observed / (1 - observed)))
+    coefficients: Floats = scipy.linalg.solve(
+        weighted @ rows, weighted @ np.log(observed / (1 - observed))
+    )
     likelihood, risk, information = evaluate(coefficients)
     for _ in range(_MOST_STEPS * (1 + 9 * firth)):
         covariance = scipy.linalg.pinvh(information, atol=0, rtol=0)

@@ -10,12 +10,11 @@ from itertools import permutations
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from confoundry.analysis.effects.logistic import Floats
 from confoundry.analysis.structure.cycles import members_of
 
-Floats = NDArray[np.float64]
 Arcs = Collection[tuple[int, int]]
 
 MOST_VARIABLES = 14

@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from confoundry.analysis.effects import calibration, estimators, propensity, risk, verdict
 from confoundry.analysis.effects.intervals import Effect, Interval
 from confoundry.analysis.effects.learners import Learners
-from confoundry.analysis.effects.propensity import Flags, Floats, Propensity
+from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.effects.propensity import Propensity
 
 
 class FollowUp(NamedTuple):

@@ -6,11 +6,9 @@ import numba
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
-from numpy.typing import NDArray
 from scipy.special import expit
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from confoundry.analysis.effects.logistic import Flags, Floats
 
 TARGETS = ("overlap", "att", "ate")
 MAX_DIFFERENCE = 0.1

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from confoundry.analysis.effects.intervals import Effect, Interval, Z
+from confoundry.analysis.effects.logistic import Flags, Floats
 
-Days, Flags, Floats = NDArray[np.int64], NDArray[np.bool_], NDArray[np.float64]
+Days = NDArray[np.int64]
 
 
 def cumulative_risk(days: Days, event: Flags, weights: Floats) -> tuple[float, float]:
@@ -61,7 +62,7 @@ def hazard_ratio(exposed: Flags, days: Days, event: Flags, weights: Floats) -> I
     mean, hazard = share(log_ratio), events / (risk1 * np.exp(log_ratio) + risk0)
     expected = exposed * hazard.cumsum()[days] - (hazard * mean).cumsum()[days]
     influence = weights * (event * (exposed - mean[days]) - np.exp(log_ratio * exposed) * expected)
-    error = np.linalg.norm(influence) / (events @ (mean * (1 - mean)))
+    error = float(np.linalg.norm(influence) / (events @ (mean * (1 - mean))))
     return Interval.around(log_ratio, error).exp()
 
 
@@ -80,7 +81,8 @@ def censoring_weights(exposed: Flags, days: Days, event: Flags, last_day: int) -
 def _by_day(days: Days, event: Flags, weights: Floats, length: int = 0) -> tuple[Floats, Floats]:
     """The weight at risk, and that of the events."""
     at_risk = np.bincount(days, weights, length)[::-1].cumsum()[::-1]
-    return np.maximum(at_risk, 1e-300), np.bincount(days[event], weights[event], len(at_risk))
+    events = np.bincount(days[event], weights[event], len(at_risk)).astype(float)
+    return np.maximum(at_risk, 1e-300), events
 
 
 def minimum_detectable_ratio(share_exposed: float, events: int) -> float:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from confoundry.analysis.effects.calibration import FEWEST_CONTROLS
-from confoundry.analysis.effects.propensity import MAX_DIFFERENCE, Flags, Floats
+from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.effects.propensity import MAX_DIFFERENCE
 from confoundry.analysis.effects.risk import Days
 
 # OHDSI's thresholds.

@@ -65,7 +65,8 @@ def bundle(vectors: Sequence[Vector], weights: ArrayLike | None = None) -> Vecto
     bits = np.unpackbits(
         np.array([each.words for each in vectors]).view(np.uint8), axis=1, bitorder="little"
     )
-    return _majority(np.average(2.0 * bits - 1, axis=0, weights=weights))
+    shares = np.ones(len(bits)) if weights is None else np.asarray(weights, float)
+    return _majority(shares @ (2.0 * bits - 1))
 
 
 def semantic(concepts: Words, predicates: Words, weights: ArrayLike) -> Vector:
@@ -81,7 +82,7 @@ def semantic(concepts: Words, predicates: Words, weights: ArrayLike) -> Vector:
         votes = pool.map(
             lambda part: _votes(concepts[part], kinds[part], table, whole[part]), _parts(order)
         )
-        return _majority(2 * sum(votes).T.ravel() - whole.sum())
+        return _majority(2 * np.sum(list(votes), axis=0).T.ravel() - whole.sum())
 
 
 def similarities(vector: Vector, concepts: Words) -> NDArray[np.float64]:
@@ -123,7 +124,8 @@ def _distances(words: Words, concepts: Words) -> NDArray[np.int64]:
     for row, seed in enumerate(concepts):
         distance = np.uint64(0)
         for at in range(_WORDS):
-            distance += _ones(words[at] ^ scrambled(seed + np.uint64(at) * STRIDE))
+            differing = words[at] ^ scrambled(seed + np.uint64(at) * STRIDE)
+            distance += _ones(differing)  # type: ignore[call-arg]
         distances[row] = distance
     return distances
 

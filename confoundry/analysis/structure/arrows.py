@@ -64,7 +64,7 @@ def weigh(claims: pd.DataFrame, degrees: pd.Series, total: int) -> pd.DataFrame:
 
     def tally(places: Numbers, weights: dict[str, float]) -> NDArray[np.float64]:
         counted = claims["citations"].to_numpy() * _weights(claims, weights)
-        return np.bincount(places, counted, len(pairs))
+        return np.bincount(places, counted, len(pairs)).astype(float)
 
     support, opposite = tally(forward, _CLAIMS), tally(backward, _CLAIMS)
     denials = tally(forward, _DENIALS)

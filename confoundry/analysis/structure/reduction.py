@@ -45,7 +45,7 @@ def cooccurrence(triples: sp.csr_array, first: NDArray, second: NDArray) -> NDAr
     return both / np.maximum(totals[first] + totals[second], 1)
 
 
-def linked(graph: nx.DiGraph, condition: Hashable, longest: int) -> dict[Hashable, list[Hashable]]:
+def linked(graph: nx.DiGraph, condition: int, longest: int) -> dict[int, list[int]]:
     """A shortest directed path between the condition and each node that has one short enough."""
     paths = nx.single_target_shortest_path(graph, condition, cutoff=longest)
     for node, path in nx.single_source_shortest_path(graph, condition, cutoff=longest).items():

@@ -76,12 +76,13 @@ class Covariates:
 
     def including(self, wanted: Mapping[str, Sequence[int]]) -> tuple["Covariates", dict[str, int]]:
         """With a column for each named group of concepts that anyone has, and its place."""
-        places, added, names = {}, [], list(self.names)
+        places: dict[str, int] = {}
+        added, names = [], list(self.names)
         counts = np.diff(self.history.indptr)
         for name, members in wanted.items():
             recorded = [member for member in members if counts[member]]
-            own = np.flatnonzero(self.concepts == recorded[0]) if len(recorded) == 1 else []
-            if len(own) and own[0] not in places.values():
+            own = np.flatnonzero(np.isin(self.concepts, recorded))
+            if len(own) == len(recorded) == 1 and own[0] not in places.values():
                 places[name], names[own[0]] = int(own[0]), name
             elif recorded:
                 places[name] = len(names)

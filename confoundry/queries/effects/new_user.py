@@ -56,7 +56,7 @@ class Protocol:
             settings,
             Method(settings.risk_days, settings.target, settings.estimator, learners),
             added,
-            [each for name, members in excluded.items() for each in members or [name]],
+            [*(BUILT_IN.keys() & excluded), *(n for members in excluded.values() for n in members)],
             None if listed is None else groups(listed),
         )
 
@@ -140,7 +140,7 @@ class NewUserStudy:
             **_e_values(
                 analysis.calibrated or (analysis.effect.ratio if analysis.effect else None)
             ),
-            **analysis.tables,  # type: ignore[arg-type]
+            **analysis.tables,
         )
 
     @cached_property
