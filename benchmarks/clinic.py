@@ -8,7 +8,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import Run, options, report, run, simulated, workspace
+from benchmarks.measure import Run, options, refresh, report, run, simulated, workspace
 from confoundry.simulation.clinic import Clinic
 from confoundry.workspace.store import Store
 
@@ -16,6 +16,20 @@ from confoundry.workspace.store import Store
 def write(world: Clinic, notes: int, folder: Path) -> None:
     world.write_knowledge(folder)
     world.write_notes(folder / "notes", notes)
+    world.write_records(folder / "events.parquet")
+
+
+def loaded(folder: Path, data: Path, kind: str, path: str) -> Path:
+    """A workspace with the labels and one source of patient data, and nothing worked out yet."""
+    paths = {"terms": "terms.csv", "drug-knowledge": "labels.csv", kind: path}
+    workspace(folder, **{kind: [data / each] for kind, each in paths.items()})
+    refresh(folder)
+    shutil.rmtree(Store.of(folder).current().folder / "derived", ignore_errors=True)
+    return folder
+
+
+def command(folder: Path, *arguments: str) -> Run:
+    return run(sys.executable, "-m", "confoundry", *arguments, "-w", folder)
 
 
 def main() -> None:
@@ -23,20 +37,17 @@ def main() -> None:
     world = Clinic(drugs=1_602, disorders=1_475, patients=given.patients, seed=given.seed)
     name = f"clinic-{given.notes}-{given.patients}-{given.seed}"
     data = simulated(given.folder / name, partial(write, world, given.notes))
-    paths = {"terms": "terms.csv", "drug-knowledge": "labels.csv", "notes": "notes"}
-    kg = workspace(given.folder / "clinic", **{kind: [data / each] for kind, each in paths.items()})
 
-    def command(*arguments: str) -> Run:
-        return run(sys.executable, "-m", "confoundry", *arguments, "-w", kg.folder)
-
-    command("refresh")
-    shutil.rmtree(Store.of(kg.folder).current().folder / "derived", ignore_errors=True)
-    found = command("discover")
+    notes = loaded(given.folder / "clinic", data, "notes", "notes")
+    found = command(notes, "discover")
     met = found.seconds < 120 and found.gigabytes <= 4
     report(f"discover, {world.drugs * world.disorders:,} pairs", found, "120 s, 4 GB", met)
-    print(f"discover again: {command('discover')}", flush=True)
-    found = command("embeddings", "Simulated drug 0", "--method", "earp-directional")
+    print(f"discover again: {command(notes, 'discover')}", flush=True)
+    found = command(notes, "embeddings", "Simulated drug 0", "--method", "earp-directional")
     report(f"EARP on {given.notes:,} notes", found, "4 GB", found.gigabytes <= 4)
+
+    records = loaded(given.folder / "records", data, "events", "events.parquet")
+    print(f"bradford-hill, {given.patients:,} patients: {command(records, 'bradford-hill')}")
 
 
 if __name__ == "__main__":

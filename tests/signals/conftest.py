@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from confoundry.analysis.embeddings import mower
 from confoundry.analysis.evaluation import classifiers
 from confoundry.simulation.clinic import Clinic
 from tests.signals.sources import FAERS, Report, faers
@@ -8,7 +9,8 @@ from tests.workspaces import source, write
 
 
 @pytest.fixture(autouse=True)
-def small_forests(monkeypatch):
+def brief_training(monkeypatch):
+    monkeypatch.setattr(mower, "FEWEST_TOKENS_SEEN", 1_000_000)
     monkeypatch.setattr(classifiers, "TREES", 50)
 
 

@@ -19,7 +19,8 @@ METHODS = ("aer2vec", "sgns", "earp-directional", "earp-proximity")
 FEWEST_DIMENSIONS = 4 * WIDTH
 # Each step further from the token moves this share of the coordinates again.
 _RESHUFFLED = 0.25
-_EPOCHS, _MOST_EPOCHS, _FEWEST_TOKENS_SEEN = 5, 200, 1_000_000
+_EPOCHS, _MOST_EPOCHS = 5, 200
+FEWEST_TOKENS_SEEN = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,12 @@ def train(
 
 
 def epochs_for(tokens: int) -> int:
-    """After five passes over a few thousand notes, the scores are still their random start.
+    """After five passes over a few thousand notes, the scores are still mostly noise.
 
-    >>> epochs_for(10**8), epochs_for(20_000)
+    >>> epochs_for(10**8), epochs_for(200_000)
     (5, 50)
     """
-    return int(np.clip(_FEWEST_TOKENS_SEEN // max(tokens, 1), _EPOCHS, _MOST_EPOCHS))
+    return int(np.clip(FEWEST_TOKENS_SEEN // max(tokens, 1), _EPOCHS, _MOST_EPOCHS))
 
 
 def bags(cases: sp.csr_array) -> skipgram.Batch:

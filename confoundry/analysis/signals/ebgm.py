@@ -18,6 +18,7 @@ from confoundry.analysis.signals.association import Floats
 
 # Pairs with one count and expected counts within 1% of each other are fitted as one.
 _BINS_PER_LOG = 100
+_NODES_PER_LOG = 250
 _TINY = 1e-300
 
 
@@ -82,18 +83,18 @@ def bounds(observed: ArrayLike, expected: ArrayLike, prior: Prior) -> tuple[Floa
     >>> np.round(bounds([16], [0.406436], prior), 1).ravel().tolist()
     [15.7, 33.5]
     """
-    place = np.log(expected) * _BINS_PER_LOG + 2**15
+    place = np.log(expected) * _NODES_PER_LOG + 2**15
     which, keys = pd.factorize(np.asarray(observed, np.int64) << 16 | place.astype(np.int64))
     nodes = np.union1d(keys, keys + 1)
     below, part = np.searchsorted(nodes, keys)[which], place % 1
-    n, e = (nodes >> 16).astype(float), np.exp(((nodes & 0xFFFF) - 2**15) / _BINS_PER_LOG)
+    n, e = (nodes >> 16).astype(float), np.exp(((nodes & 0xFFFF) - 2**15) / _NODES_PER_LOG)
 
     def quantile(level: float) -> Floats:
         solved = _log_quantile(level, n, e, prior)
         start, step = solved[below], np.diff(solved)[below]
         found = start + part * step
         # It can leap from one gamma to the other within a step.
-        steep = np.abs(step) > 1.1 / _BINS_PER_LOG
+        steep = np.abs(step) > 1.1 / _NODES_PER_LOG
         found[steep] = _log_quantile(level, n[below[steep]], np.asarray(expected)[steep], prior)
         return np.exp(found)
 

@@ -117,10 +117,10 @@ def ranked(found: pd.DataFrame, labels: pd.Series, seed: int) -> pd.DataFrame:
         scores = np.full(len(found), np.nan)
     shown = found[_PAIR].assign(
         score=scores,
-        label=labels.astype("Int8").astype(object).where(labels.notna(), None),
+        label=labels.astype("Int8"),
         users=found["users"],
         after=found["cases"],
-        before=found["before"].astype(object).mask(disclosure.too_few(found["before"]), None),
+        before=found["before"].astype("Int64").mask(disclosure.too_few(found["before"])),
     )
     shown = shown.join(found[bradford_hill.FEATURES].mask(bradford_hill.revealing(found)))
     hidden = disclosure.too_few(found["cases"], found["users"] - found["cases"])

@@ -73,7 +73,8 @@ def signals(context: Context, cases: Cases, asked: Question) -> pd.DataFrame:
     found = scan.measured(scan.pooled(found[: asked.limit], drugs, outcomes, stratum))
     found = _with_indications(context, cases, asked, found)
     if found["withheld"].any():
-        found[_FIGURES] = found[_FIGURES].astype(object).mask(found["withheld"], None, axis=0)
+        found = found.astype(dict.fromkeys("abcd", "Int64"))
+        found.loc[found["withheld"], _FIGURES] = None
     first = ["drug", "outcome", *([asked.by.lower()] if asked.by else []), *_FIGURES]
     return found[[*first, *found.columns.drop(first)]]
 

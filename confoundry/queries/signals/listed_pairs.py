@@ -26,6 +26,7 @@ _TITLES = {
     "label": ("label", "groundTruth"),
     "term": ("term", "meddra_pt"),
 }
+_OMOP_ID = "exposureId"
 # The published sets name OMOP's cohort definitions, which no vocabulary has.
 _PUBLISHED_OUTCOMES = {
     "omop acute liver failure 1": """acute liver failure, acute hepatic failure, liver failure,
@@ -65,7 +66,7 @@ def read(
     context: Context, file: File, definitions: File | None = None, also: Sequence[str] = ()
 ) -> Reference:
     """`definitions` lists each outcome's terms. `also` names columns to keep if they are there."""
-    rows = _read(file, ("drug", "outcome", "label"), also)
+    rows = _read(file, ("drug", "outcome", "label"), [_OMOP_ID, *also])
     labels = cells.labels(rows["label"], file)
     usable = labels.notna() & rows["drug"].notna() & rows["outcome"].notna()
     if not usable.all():
@@ -76,7 +77,9 @@ def read(
         rows[column] = rows[column].groupby(rows[column].map(_folded)).transform("first")
     rows = _without_repeats(rows, file)
     terms = _outcome_terms(context, definitions)
-    drugs = resolved(context, {name: [name] for name in rows["drug"]}, file, "drugs")
+    codes = dict(zip(rows["drug"], rows[_OMOP_ID], strict=True))
+    spellings = {name: [name, f"OMOP:{code}"] if code else [name] for name, code in codes.items()}
+    drugs = resolved(context, spellings, file, "drugs")
     meant = {name: terms.get(_folded(name), [name]) for name in rows["outcome"]}
     outcomes = resolved(context, meant, file, "outcomes")
     return Reference(
