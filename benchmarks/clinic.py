@@ -21,8 +21,8 @@ def write(world: Clinic, notes: int, folder: Path) -> None:
 
 def loaded(folder: Path, data: Path, kind: str, path: str) -> Path:
     """A workspace with the labels and one source of patient data, and nothing worked out yet."""
-    paths = {"terms": "terms.csv", "drug-knowledge": "labels.csv", kind: path}
-    workspace(folder, **{kind: [data / each] for kind, each in paths.items()})
+    paths = {"terms": "terms.csv", "drug-knowledge": "labels.csv", "triples": "pharmacology.csv"}
+    workspace(folder, **{name: [data / each] for name, each in (paths | {kind: path}).items()})
     refresh(folder)
     shutil.rmtree(Store.of(folder).current().folder / "derived", ignore_errors=True)
     return folder

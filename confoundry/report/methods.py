@@ -48,6 +48,7 @@ def checks(estimate: NewUserEstimate) -> list[Check]:
             f"at most {verdict.MAX_DETECTABLE_RATIO}",
         ),
         ("systematic_error", "Expected systematic error", f"below {verdict.MAX_SYSTEMATIC_ERROR}"),
+        ("null_margin", "Margin of error of the bias", f"below {verdict.MAX_SYSTEMATIC_ERROR}"),
     ):
         value = estimate.diagnostics.get(key)
         shown = "not run" if value is None else f"{value:.2f}"

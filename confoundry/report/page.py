@@ -15,6 +15,7 @@ from confoundry.analysis.structure.export import COLOURS, OTHER_COLOUR
 from confoundry.errors import QuestionError
 from confoundry.figures import estimates
 from confoundry.queries.dossier import Dossier
+from confoundry.queries.effects.result import NewUserEstimate
 from confoundry.report import answer, methods, sources
 from confoundry.version import __version__
 
@@ -34,6 +35,7 @@ class Report:
 
     headline: str
     html: str = field(repr=False)
+    estimate: NewUserEstimate | None = field(repr=False)
     statements: list[sources.Statement] = field(repr=False)
 
     def save(self, file: str | os.PathLike[str]) -> None:
@@ -61,12 +63,13 @@ def render(
 ) -> Report:
     """`loaded` has a row for each source: its `source`, `kind` and when it was `loaded`."""
     estimate, found = dossier.estimate, answer.of(dossier.estimate)
-    pictures = {"graph": dossier.graph.plot()} if len(dossier.graph.concepts) else {}
+    pictures = {"graph": dossier.graph.plot()}
     if estimate and found.ratio:
         pictures |= {name: draw() for name, draw in estimate.plots().items()}
     if dossier.trend is not None and dossier.reports and dossier.reports["a"]:
         pictures["trend"] = estimates.reporting_trend(dossier.trend)
     said = sources.statements(dossier, found)
+    listed, nodes = {row["name"] for row in dossier.covariates}, dossier.graph.concepts
     html = _TEMPLATES.get_template("page.html").render(
         dossier=dossier,
         estimate=estimate,
@@ -77,6 +80,10 @@ def render(
         checks=methods.checks(estimate) if estimate and found.ratio else [],
         attrition=_attrition(estimate.attrition) if estimate else [],
         methods=methods.paragraph(estimate) if estimate else methods.GRAPH,
+        steering=[
+            n for n in nodes["name"][nodes["role"] == "cause of exposure"] if n not in listed
+        ],
+        from_records=[n for n in estimate.covariates if n not in listed] if estimate else [],
         colours=COLOURS,
         other_colour=OTHER_COLOUR,
         loaded=loaded,
@@ -84,9 +91,9 @@ def render(
         simulated=simulated,
         version=__version__,
     )
-    return Report(found.headline, html, said)
+    return Report(found.headline, html, estimate, said)
 
 
 def _attrition(table: pd.DataFrame) -> list[tuple[str, int | None, int | None]]:
     groups = (disclosure.safe_steps(table[group].tolist()) for group in ("exposed", "comparator"))
-    return list(zip(table["step"], *groups, strict=True))  # type: ignore[arg-type]
+    return list(zip(table["step"], *groups, strict=True))

@@ -45,9 +45,9 @@ def disagreements(said: list[Statement], dossier: Dossier) -> Iterator[str]:
         [each.source for each in said if each.stance == stance] for stance in (HARM, AGAINST)
     )
     if harm and against:
-        yield f"They disagree. Towards harm: {_listed(harm)}. Away from it: {_listed(against)}."
+        yield f"The sources disagree: {_listed(harm)} against {_listed(against)}."
     elif harm and said[-1].stance == UNCLEAR:
-        yield f"The patient data does not confirm the harm suggested by: {_listed(harm)}."
+        yield f"The patient data does not confirm the harm suggested by {_listed(harm)}."
     if said[0].stance == MIXED:
         yield "The literature disagrees with itself."
     compared = dossier.estimate and dossier.estimate.comparator_concept
@@ -114,4 +114,4 @@ def _patients(dossier: Dossier, answer: Answer) -> tuple[str, str]:
 
 
 def _listed(sources: list[str]) -> str:
-    return ", ".join(name if name.isupper() else name.lower() for name in sources)
+    return " and ".join(name if name.isupper() else f"the {name.lower()}" for name in sources)

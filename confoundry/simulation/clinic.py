@@ -19,6 +19,7 @@ _CLASS_SIZE, _CLASS_EFFECTS, _SHARE_OF_CLASS = 6, 5, 0.7
 _LABELS = {"boxed": 0.6, "weaker": 0.15, "later": 0.1, "unknown": 0.15}
 # The chance that a prescription is followed by one of its class's effects, if the drug has it.
 _RISK = 0.4
+_PHARMACOLOGY = (("ISA", "class", _CLASS_SIZE, "drug"), ("INHIBITS", "gene", 4, "gene"))
 _FIRST_DAY, _DAYS = np.datetime64("2005-01-01"), 3_000
 _NOTES_AT_ONCE = 100_000
 
@@ -62,7 +63,7 @@ class Clinic:
         return pd.DataFrame({"drug": drug, "outcome": outcome, "label": label})
 
     def write_knowledge(self, folder: Path) -> None:
-        """`terms.csv`, and `labels.csv` in the style of Medi-Span."""
+        """`terms.csv`, a Medi-Span-style `labels.csv`, and triples in `pharmacology.csv`."""
         folder.mkdir(parents=True, exist_ok=True)
         self.concepts.to_csv(folder / "terms.csv", index=False)
         known, names = self.effects.query("label != 'unknown'"), self.concepts["name"].to_numpy()
@@ -78,6 +79,13 @@ class Clinic:
         uses = {"drug": names[: self.drugs], "condition": names[self.indication]}
         rows = pd.concat([pd.DataFrame(effects), pd.DataFrame(uses).assign(relation="indication")])
         rows.to_csv(folder / "labels.csv", index=False)
+        claims = [
+            (name, predicate, f"Simulated {thing} {number // size}", kind)
+            for predicate, thing, size, kind in _PHARMACOLOGY
+            for number, name in enumerate(names[: self.drugs])
+        ]
+        triples = pd.DataFrame(claims, columns=["subject", "predicate", "object", "object_type"])
+        triples.to_csv(folder / "pharmacology.csv", index=False)
 
     def write_records(self, path: Path) -> None:
         """Events. An effect follows its prescription within a month; the indication precedes it."""

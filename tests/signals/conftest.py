@@ -44,6 +44,7 @@ def clinic(tmp_path_factory):
         records=source("events", "records.parquet", population="records"),
         notes=source("notes", "notes", population="notes"),
         papers=source("triples", "papers.csv"),
+        pharmacology=source("triples", "pharmacology.csv"),
         faers=FAERS,
     )
     kg.refresh()

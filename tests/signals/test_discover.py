@@ -54,9 +54,11 @@ def test_the_patient_features_are_as_worked_out_by_hand():
     assert counts.features(np.array([0]), np.array([0]))[0] == pytest.approx(expected)
 
 
-def test_patients_are_counted_once_by_their_first_record(clinic):
+def test_there_are_29_features_and_patients_are_counted_once_by_their_first_record(clinic):
     with clinic[0]._context() as context:
         found = Discovery(context, Training())
+        features = found.knowledge.features(np.array([0]), np.array([0]))
+        assert [columns.shape[1] for columns in features.values()] == [9, 8, 12]
         counts, drug, disorder = found.knowledge.mentions, *found.taught.iloc[0, :2]
         expected = context.db.sql(
             f"""SELECT count(*), count_if(d.date < o.date), count_if(o.date < d.date)
@@ -99,7 +101,7 @@ def test_the_new_pairs_are_the_effects_that_were_held_back(clinic):
     together = kg.cooccurrence(found["drug"][0], found["outcome"][0]).iloc[0]
     assert found["patients"][0] == together["joint_count"]
     assert found["share_drug_first"][0] == together["share_first_earlier"]
-    assert found.attrs["lacked"] == ["drug targets", "drug classes"]
+    assert found.attrs["lacked"] == []
     printed = command(
         *("discover", "--evidence-rank", 1, "--known-until", 2015, "--format", "json"),
         cwd=kg.folder,

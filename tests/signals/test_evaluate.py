@@ -75,8 +75,8 @@ def test_a_group_with_one_label_has_no_weight(tmp_path):
 
 def test_a_file_as_people_save_it_gives_the_same_result(tmp_path):
     saved = (
-        "Signal scores\n\nTRUTH;ROR;Group\nYes;2,5;a\nno;1,25;A\n;;\nTRUE;0,5; a\n0;2,5E-01;a\n"
-        "1,0;1.200,5;b\nnegative;3;b\n1;#N/A;B\n"
+        "Signal scores\n\nTRUTH;ROR;Group\nYes;2,5;a\nno;1,25;A.\n;;\nTRUE;0,5; a\n0;2,5E-01;a\n"
+        "1,0;1.200,5;b\nnegative;3;b\n1E+00;#N/A;B\n"
     )
     expected = evaluated(tmp_path, CLEAN, by="group")
     pd.testing.assert_frame_equal(evaluated(tmp_path, saved, by="group"), expected)

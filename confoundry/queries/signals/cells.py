@@ -1,18 +1,34 @@
-"""Labels and numbers as people type them in a table."""
+"""Names, labels and numbers as people type them in a table."""
+
+import unicodedata
 
 import numpy as np
 import pandas as pd
 
 from confoundry.errors import SourceError
 
-_POSITIVE = r"1([.,]0+)?|t(rue)?|y(es)?|pos(itive)?( control)?"
-_NEGATIVE = r"(0|-1)([.,]0+)?|f(alse)?|no?|neg(ative)?( control)?"
+_POSITIVE = r"1([.,]0+)?(e\+?0+)?|t(rue)?|y(es)?|pos(itive)?( control)?"
+_NEGATIVE = r"(0|-1)([.,]0+)?(e\+?0+)?|f(alse)?|no?|neg(ative)?( control)?"
 _BLANK = r"|#?n/?a|nan|null|none|<na>|\\n|[-.]"
 _EXPONENT = r"(e[+-]?\d+)?"
 _SPELLINGS = {
     ".": rf"[+-]?((\d+|[1-9]\d{{0,2}}(,\d{{3}})+)(\.\d*)?|\.\d+){_EXPONENT}",
     ",": rf"[+-]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d*)?|,\d+){_EXPONENT}",
 }
+
+
+def folded(name: str) -> str:
+    """
+    >>> folded(" GI  Bleed. ")
+    'gi bleed'
+    """
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Of the names that are alike when folded, the first stands for all."""
+    keys = names.map({name: folded(name) for name in names.unique()})
+    return names.groupby(keys).transform("first")
 
 
 def _filled(column: pd.Series) -> pd.Series:

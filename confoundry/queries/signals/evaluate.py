@@ -108,7 +108,5 @@ def _read(table: File | pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def _groups(column: pd.Series) -> np.ndarray:
-    """Groups that differ only in letter case or spaces are one."""
-    text = column.astype("str").fillna("(blank)").str.replace(r"\s+", " ", regex=True).str.strip()
-    text = text.groupby(text.str.lower()).transform("first")
+    text = cells.one_spelling(column.astype("str").fillna("(blank)"))
     return text.mask(text.isin([summary.POOLED, summary.WEIGHTED]), text + " (group)").to_numpy()

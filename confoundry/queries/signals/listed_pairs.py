@@ -72,15 +72,14 @@ def read(
     if not usable.all():
         log.warning("%s: %s rows lack a drug, an outcome or a label.", file, (~usable).sum())
     rows = rows.assign(label=labels)[usable]
-    # The first spelling stands for all.
     for column in ("drug", "outcome"):
-        rows[column] = rows[column].groupby(rows[column].map(_folded)).transform("first")
+        rows[column] = cells.one_spelling(rows[column])
     rows = _without_repeats(rows, file)
     terms = _outcome_terms(context, definitions)
     codes = dict(zip(rows["drug"], rows[_OMOP_ID], strict=True))
     spellings = {name: [name, f"OMOP:{code}"] if code else [name] for name, code in codes.items()}
     drugs = resolved(context, spellings, file, "drugs")
-    meant = {name: terms.get(_folded(name), [name]) for name in rows["outcome"]}
+    meant = {name: terms.get(cells.folded(name), [name]) for name in rows["outcome"]}
     outcomes = resolved(context, meant, file, "outcomes")
     return Reference(
         rows,
@@ -101,11 +100,13 @@ def resolved(
             WHERE {names.name_key("term")} IN (SELECT key FROM names)""",
         [every],
     ).fetchall()
-    sets = set(map(_folded, context.concept_sets))
-    for term in {term for (term,) in findable}:
+    sets = {cells.folded(name): name for name in context.concept_sets}
+    for (term,) in findable:
         with suppress(ConceptError):
             known[term] = concepts.select(context, term)
-    known |= {term: concepts.select(context, term) for term in every if _folded(term) in sets}
+    known |= {
+        t: concepts.select(context, sets[cells.folded(t)]) for t in every if cells.folded(t) in sets
+    }
     found = {}
     for name, terms in meant.items():
         chosen = [known[term] for term in terms if term in known]
@@ -118,10 +119,6 @@ def resolved(
             *(file, len(missing), len(meant), what, "; ".join(missing[:8])),
         )
     return found
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
 
 
 def _read(file: File, columns: Sequence[str], also: Sequence[str] = ()) -> pd.DataFrame:
@@ -151,7 +148,7 @@ def _without_repeats(rows: pd.DataFrame, file: File) -> pd.DataFrame:
 
 def _outcome_terms(context: Context, definitions: File | None) -> dict[str, list[str]]:
     """The file of definitions comes first, then concept sets, then ours."""
-    sets = set(map(_folded, context.concept_sets))
+    sets = set(map(cells.folded, context.concept_sets))
     found = {
         name: [" ".join(term.split()) for term in terms.split(",")]
         for name, terms in _PUBLISHED_OUTCOMES.items()
@@ -159,5 +156,5 @@ def _outcome_terms(context: Context, definitions: File | None) -> dict[str, list
     }
     if definitions:
         rows = _read(definitions, ("outcome", "term")).dropna(subset=["outcome", "term"])
-        found |= rows["term"].groupby(rows["outcome"].map(_folded)).agg(list).to_dict()
+        found |= rows["term"].groupby(rows["outcome"].map(cells.folded)).agg(list).to_dict()
     return found
