@@ -32,6 +32,7 @@ def write_notes(world, notes, folder):
         note = np.repeat(np.arange(start, min(start + 200_000, notes)), MENTIONS_PER_NOTE)
         concepts = world.cuis.take(world.draw_filler(random, len(note), most=20_000))
         rows = pa.table({"note": note, "patient": note // NOTES_PER_PATIENT, "cui": concepts})
+        rows = rows.append_column("negated", pa.array(random.random(len(note)) < 0.1))
         pq.write_table(rows, folder / "notes" / f"{start}.parquet")
     ends = [world.filler_of(drugs=True)[:DRUGS], world.filler_of(drugs=False)[20 : 20 + OUTCOMES]]
     drug, outcome = np.divmod(random.choice(DRUGS * OUTCOMES, PAIRS, replace=False), OUTCOMES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def replace(path: Path, text: str) -> None:
     """Readers see the old text or the new, never part of one."""
-    draft = path.with_suffix(".draft")
+    draft = path.with_name(f"{path.name}.draft")
     draft.write_text(text, encoding="utf-8")
     flush(draft)
     draft.replace(path)

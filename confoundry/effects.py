@@ -122,7 +122,12 @@ def _estimate(
     values, observed = _followed(data, exposed, values, options)
     if not np.ptp(values[observed > 0]):
         raise QuestionError(f"{outcome!r} is the same for everyone, so there is no effect to find.")
-    learners = _learners(options, binary=bool(np.isin(values, (0, 1)).all()))
+    binary = bool(np.isin(values, (0, 1)).all())
+    if binary and not (values[exposed].any() and values[~exposed].any()):
+        raise QuestionError(
+            f"One group has no events in {outcome!r}, so no interval can be trusted."
+        )
+    learners = _learners(options, binary=binary)
     design = _design(data, covariates)
     scores = learners.scores(design, exposed) if design.size else np.full(len(data), exposed.mean())
     if not verdict.overlap(scores, exposed):
@@ -176,7 +181,9 @@ def _present(data: pd.DataFrame, name: str) -> pd.Series:
         raise QuestionError(
             f"{name!r} has {missing:,} missing values. Impute them, or drop those rows."
         )
-    return data[name]
+    column = data[name].infer_objects()
+    dated = pd.api.types.is_datetime64_any_dtype(column)
+    return (column - column.min()).dt.total_seconds() if dated else column
 
 
 def _column(data: pd.DataFrame, name: str) -> np.ndarray:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from confoundry import effects
@@ -75,6 +75,21 @@ def test_a_cross_fitted_learner_mends_two_wrong_models_and_repeats():
     assert found == effects.tmle(rows, "a", "y", ["x"], **options)
 
 
+def test_a_noisy_learner_does_not_make_wild_weights():
+    rows, truths = simulate(4, 3000)
+    found = effects.weighting(rows, "a", "y", ["x"], learner=RandomForestClassifier(10)).difference
+    assert found.lower < truths["ate"] < found.upper < found.lower + 0.08
+
+
+def test_numbers_held_as_objects_or_dates_stay_numbers():
+    rows = simulate(0, 500)[0].round(1)
+    dates = pd.Timestamp(2020, 1, 1) + pd.to_timedelta(rows["x"], "D")
+    expected = effects.aipw(rows, "a", "y", ["x"]).difference
+    for column in (rows["x"].astype(object), dates):
+        found = effects.aipw(rows.assign(x=column), "a", "y", ["x"])
+        assert found.difference == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("learner", [None, KNeighborsClassifier(300)])
 def test_censoring_is_allowed_for(learner):
     rows, truths = simulate(3, 20_000)
@@ -95,6 +110,7 @@ def test_what_cannot_be_estimated_is_an_error_that_says_why():
         (("x", "y", []), {}, "both 0 and 1"),
         (("a", "text", []), {}, "finite numbers"),
         (("a", "flat", []), {}, "same for everyone"),
+        (("a", "copy", []), {}, "no events"),
         (("a", "y", ["copy"]), {}, "cannot be compared"),
         (("a", "y", ["a"]), {}, "also be a covariate"),
         (("a", "y", []), {"taget": "att"}, "Did you mean 'target'"),

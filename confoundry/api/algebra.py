@@ -46,6 +46,8 @@ class Algebra:
 
     def nearest(self, vector: Vector, limit: int = 10) -> pd.DataFrame:
         """The concepts whose elemental vectors are most like it. Below 0.03 may well be chance."""
+        if not isinstance(vector, Vector):
+            raise QuestionError('Give a vector, such as S("aspirin") * P("TREATS").')
         with self._context() as context:
             found = psi.Space(context, [], *self._settings).nearest(vector, checked_limit(limit))
             return found[["id", "name", "kind", "score"]].reset_index(drop=True)

@@ -127,8 +127,7 @@ class Questions(ABC):
         names = [n for each in covariates for n in ([each] if isinstance(each, str) else each)]
         with self._context() as context:
             pair, size = _pair(context, drug, outcome), checked_limit(limit)
-            asked = [concepts.select(context, name) for name in names]
-            return audit(context, *pair, asked, limit=size, adjustment=adjustment, until=until)
+            return audit(context, *pair, names, limit=size, adjustment=adjustment, until=until)
 
     def cooccurrence(self, first: str, second: str) -> pd.DataFrame:
         """Whether two concepts go together in patients. `finding` may be "untested"."""

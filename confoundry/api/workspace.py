@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from confoundry import progress
 from confoundry.api.detection import Detection
 from confoundry.api.questions import checked_limit
 from confoundry.api.structure import Structure
@@ -14,10 +16,15 @@ from confoundry.api.studies import Studies
 from confoundry.loaders.reading import files
 from confoundry.queries import concepts, evidence
 from confoundry.queries.context import Context
+from confoundry.queries.effects.settings import settings_of
+from confoundry.queries.pairs import Pair
 from confoundry.queries.structure.index import claim_index
 from confoundry.workspace import config, history, refresh, servers, status
 from confoundry.workspace.reading import Reader
 from confoundry.workspace.store import Store
+
+if TYPE_CHECKING:
+    from confoundry.report.page import Report
 
 
 class Workspace(Structure, Studies, Detection):
@@ -31,6 +38,8 @@ class Workspace(Structure, Studies, Detection):
         self._store = Store.of(self.folder)
         self._reader: Reader | None = None
         self.simulated = self._config.simulated
+        if progress.is_watched():
+            progress.show()
 
     def refresh(self, *, force: bool = False, take_over: bool = False) -> pd.DataFrame:
         """Load the sources that changed and switch to a new release. One row per source.
@@ -85,6 +94,35 @@ class Workspace(Structure, Studies, Detection):
         note = text if file is None else files.note_text(files.File(Path(file)), "utf-8")
         with self._context() as context:
             return mentions.mentions(context, note)
+
+    def report(
+        self,
+        drug: str,
+        outcome: str,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        comparator: str | None = None,
+        **options: Any,
+    ) -> "Report":
+        """One page of all the evidence, saved as `output`. It takes the options of `estimate`.
+
+        >>> kg.report("celecoxib", "GI bleed").to_frame()["source"].tolist()
+        ['Literature', 'Label', 'FAERS', 'Patient data']
+        """
+        from confoundry.queries import dossier
+        from confoundry.report import page
+
+        settings, pair = settings_of("new-user", options), Pair(drug, outcome, comparator)
+        name = page.checked(output).name if output else "report.html"
+        with self._context() as context:
+            found = dossier.gather(context, pair, settings)
+            loaded = status.sources(self._config, self._store.release(context.release))
+        rows = loaded.dropna(subset="loaded").to_dict("records")
+        command = settings.command("report", pair, "--output", name)
+        report = page.render(found, rows, command, simulated=self.simulated)
+        if output:
+            report.save(output)
+        return report
 
     def start_neo4j(self) -> pd.DataFrame:
         """Run a local Neo4j server that holds this graph. It answers until it is stopped."""

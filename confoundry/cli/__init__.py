@@ -1,18 +1,15 @@
 """The command line: parse, call the Python interface, print."""
 
-import logging
 import sys
 
+from confoundry import progress
 from confoundry.cli import detection, neo4j, questions, structure, studies, workspaces  # noqa: F401 (they add their commands)
 from confoundry.cli.options import app
 from confoundry.errors import ConfoundryError
 
 
 def main() -> None:
-    log = logging.getLogger("confoundry")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    progress.show()
     try:
         app(prog_name="confoundry")
     except ConfoundryError as error:

@@ -2,16 +2,39 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import confoundry
 
 if TYPE_CHECKING:
     from confoundry.api.workspace import Workspace
 
+_SECTIONS = {
+    "Start": "demo init refresh status search",
+    "Study a drug and an outcome": "report estimate dag audit confounders evidence",
+    "Explore the graph": "mediators colliders pattern patterns infer-patterns rulings causal-graph "
+    "similar cooccurrence mentions cypher",
+    "Detect signals": "signals embeddings bradford-hill discover compare evaluate",
+    "Manage": "rollback neo4j",
+}
+
+
+class _Sections(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                helps = (self.commands[name].get_short_help_str(200) for name in names.split())
+                formatter.write_dl(
+                    [(f"{k:<14}", v) for k, v in zip(names.split(), helps, strict=True)]
+                )
+
+
 app = typer.Typer(
+    cls=_Sections,
+    context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -4,14 +4,18 @@ import csv
 import json
 import math
 import re
+import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from confoundry.cli.options import Format
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_WIDTH, _SHORT = 100, 18
 
 
 def show(
@@ -26,9 +30,22 @@ def show(
         writer.writerow(map(_csv_cell, rows.columns))
         writer.writerows(map(_csv_cell, record.values()) for record in records)
     elif records:
-        _table(records, columns or list(rows.columns))
+        _table(
+            records,
+            columns or sorted(rows.columns, key=lambda name: name == "id" and "name" in rows),
+        )
     if not records:
         print(empty, file=sys.stderr)
+
+
+def suggest_next(
+    command: str | Sequence[str], workspace: Path | None, format: Format = Format.table
+) -> None:
+    if format is Format.table:
+        line = command if isinstance(command, str) else shlex.join(["confoundry", *command])
+        where = f" -w {shlex.quote(str(workspace))}" if workspace else ""
+        sys.stdout.flush()
+        print(f"\nNext: {line}{where}", file=sys.stderr)
 
 
 def show_history(events: "pd.DataFrame", format: Format) -> None:
@@ -94,16 +111,26 @@ def _table(records: list[dict[str, Any]], columns: Sequence[str]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in columns:
+        cells = [_table_cell(name, record[name]) for record in records]
         numeric = any(_is_number(record[name]) for record in records)
-        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+        title = name if len(columns) < 6 or not numeric else name.replace("_", "\n")
+        # Only words are wrapped: a number or a short label stays whole.
+        whole = numeric or max(map(len, cells)) <= _SHORT
+        table.add_column(
+            Text(title), justify="right" if numeric else "left", overflow="fold", no_wrap=whole
+        )
     for record in records:
         table.add_row(*(Text(_table_cell(name, record[name])) for name in columns))
-    Console(width=None if sys.stdout.isatty() else 120).print(table)
+    Console(width=None if sys.stdout.isatty() else _WIDTH).print(table)
 
 
 def _table_cell(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float) and value == 0 and re.fullmatch(r"(\w+_)?[pq]", name):
+        return "<1e-300"
     if isinstance(value, float):
         return f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}"
     if _is_number(value) and not re.search("year|pmid", name):

@@ -1,18 +1,19 @@
 """Commands about causal structure."""
 
 import sys
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Until, app, opened
-from confoundry.cli.output import show
+from confoundry.cli.output import show, suggest_next
 
 if TYPE_CHECKING:
     from confoundry.queries.structure.results import Drawable
 
-_RANKING = ("name", "id", "score", "drug_citations", "outcome_citations")
+_RANKING = ("name", "score", "drug_citations", "outcome_citations", "id")
 _NOTHING = "The loaded literature has none. That does not mean that there are none."
 _VERDICTS = ("name", "role", "adjust", "reason")
 
@@ -54,7 +55,13 @@ def confounders(
 ) -> None:
     """List what may lead both to the drug and to the outcome."""
     found = opened(workspace).confounders(drug, outcome, search=search, limit=limit, until=until)
-    show(found, format, columns=(*_RANKING, *found.columns.intersection(["match"])), empty=_NOTHING)
+    show(
+        found,
+        format,
+        columns=(*_RANKING[:-1], *found.columns.intersection(["match"]), "id"),
+        empty=_NOTHING,
+    )
+    suggest_next(["dag", drug, outcome], workspace, format)
 
 
 @app.command()
@@ -102,7 +109,7 @@ def pattern(
 
 @app.command()
 def patterns(workspace: Folder = None, format: Output = Format.table) -> None:
-    """List the discovery patterns, with your own from patterns/NAME.cypher."""
+    """List the discovery patterns, your own among them."""
     show(opened(workspace).patterns(), format)
 
 
@@ -145,6 +152,7 @@ def dag(
             print("\nArrows that were cut (--edges has their claims):\n")
             show(found.cut, format, columns=("cause", "effect", "cut"))
     _summarise(found, format)
+    suggest_next(["report", drug, outcome, "--output", "report.html"], workspace, format)
 
 
 @app.command()
@@ -167,7 +175,7 @@ def audit(
 
 @app.command()
 def rulings(workspace: Folder = None, format: Output = Format.table) -> None:
-    """Check rulings.csv, and list the arrows that it accepts or rejects."""
+    """Check the experts' rulings in rulings.csv, and list them."""
     advice = (
         "No rulings. Write them in the workspace's rulings.csv, with the columns subject, "
         "predicate, object, ruling (accept, reject or reverse) and reason."
@@ -203,7 +211,7 @@ def causal_graph(
     workspace: Folder = None,
     format: Output = Format.table,
 ) -> None:
-    """List the causal edges around a condition, pruned by patients' records (Nordon et al.)."""
+    """List the causal edges around one condition (Nordon et al.)."""
     found = opened(workspace).causal_graph(
         condition,
         edges=edges,
@@ -245,4 +253,9 @@ def similar(
 
 
 def _summarise(found: "Drawable", format: Format) -> None:
-    print(f"\n{found}", file=sys.stdout if format is Format.table else sys.stderr)
+    print(
+        "",
+        *(textwrap.fill(line, 100) for line in found.summary()),
+        sep="\n",
+        file=sys.stdout if format is Format.table else sys.stderr,
+    )

@@ -1,18 +1,20 @@
-"""The `estimate` command."""
+"""The commands that study one drug and one outcome in patients."""
 
+import dataclasses
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from confoundry.cli.options import Folder, Format, Output, Until, app, opened
-from confoundry.cli.output import show
+from confoundry.cli.options import Concept, Folder, Format, Output, Until, app, opened
+from confoundry.cli.output import show, suggest_next
 from confoundry.errors import QuestionError, choice
 
 _TABLES = ("attrition", "balance", "negative-controls", "incidence", "overlap")
 _COLUMNS = {
-    "new-user": "drug outcome comparator risk_ratio lower upper calibrated_risk_ratio verdict",
-    "cross-sectional": "drug outcome search n_confounders ror beta delta penalised verdict",
+    "new-user": "drug outcome comparator ratio 95%_interval calibrated verdict",
+    "cross-sectional": "drug outcome search n_confounders ror beta delta verdict",
 }
 
 
@@ -21,50 +23,47 @@ def _option(metavar: str, help: str) -> Any:
 
 
 Name = Annotated[str | None, typer.Argument(help="A name, synonym, id, code or concept set.")]
+Comparator = Annotated[
+    str | None, _option("DRUG|none", "Default: chosen through the graph. none: non-users.")
+]
+RiskDays = Annotated[int | None, _option("N", "The last day at risk. Default: 365.")]
+RiskStart = Annotated[int | None, _option("N", "The first day at risk. Default: 1.")]
+Washout = Annotated[int | None, _option("N", "Days observed before a first use. Default: 365.")]
+Lookback = Annotated[int | None, _option("N", "How far back covariates go. Default: all history.")]
+Target = Annotated[str | None, _option("NAME", "Whose effect: overlap (default), att or ate.")]
+Estimator = Annotated[
+    str | None, _option("NAME", "weighting (default), standardisation, aipw or tmle.")
+]
+Folds = Annotated[int | None, _option("N", "Cross-fit the outcome model over this many folds.")]
+Origin = Annotated[str | None, _option("NAME", "graph, records or both (default).")]
+Added = Annotated[list[str] | None, _option("NAME", "Always adjust for this. Repeatable.")]
+Excluded = Annotated[list[str] | None, _option("NAME", "Never adjust for this. Repeatable.")]
+Control = Annotated[list[str] | None, _option("NAME|none", "One of your own. Repeatable.")]
+Controls = Annotated[Path | None, _option("FILE", "The same, from a table's column outcome.")]
+Seed = Annotated[int | None, _option("N", "For folds, PSI and random covariates.")]
 
 
 @app.command()
 def estimate(
+    context: typer.Context,
     drug: Name = None,
     outcome: Name = None,
     pairs: Annotated[
         Path | None, _option("FILE", "A table of drug, outcome and perhaps comparator.")
     ] = None,
-    comparator: Annotated[
-        str | None, _option("DRUG|none", "Default: chosen through the graph. none: non-users.")
-    ] = None,
-    risk_days: Annotated[int | None, _option("N", "The last day at risk. Default: 365.")] = None,
-    risk_start: Annotated[int | None, _option("N", "The first day at risk. Default: 1.")] = None,
-    washout_days: Annotated[
-        int | None, _option("N", "Days observed before a first use. Default: 365.")
-    ] = None,
-    lookback_days: Annotated[
-        int | None, _option("N", "How far back covariates go. Default: all history.")
-    ] = None,
-    target: Annotated[
-        str | None, _option("NAME", "Whose effect: overlap (default), att or ate.")
-    ] = None,
-    estimator: Annotated[
-        str | None, _option("NAME", "weighting (default), standardisation, aipw or tmle.")
-    ] = None,
-    folds: Annotated[
-        int | None, _option("N", "Cross-fit the outcome model over this many folds.")
-    ] = None,
-    covariates_from: Annotated[
-        str | None, _option("NAME", "graph, records or both (default).")
-    ] = None,
-    adjust_for: Annotated[
-        list[str] | None, _option("CONCEPT", "Always adjust for this. May be repeated.")
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, _option("CONCEPT", "Never adjust for this. May be repeated.")
-    ] = None,
-    negative_control: Annotated[
-        list[str] | None, _option("CONCEPT|none", "Use your own. May be repeated.")
-    ] = None,
-    negative_controls: Annotated[
-        Path | None, _option("FILE", "The same, from a table with the column outcome.")
-    ] = None,
+    comparator: Comparator = None,
+    risk_days: RiskDays = None,
+    risk_start: RiskStart = None,
+    washout_days: Washout = None,
+    lookback_days: Lookback = None,
+    target: Target = None,
+    estimator: Estimator = None,
+    folds: Folds = None,
+    covariates_from: Origin = None,
+    adjust_for: Added = None,
+    exclude: Excluded = None,
+    negative_control: Control = None,
+    negative_controls: Controls = None,
     table: Annotated[str | None, _option("NAME", f"Print instead: {', '.join(_TABLES)}.")] = None,
     design: Annotated[
         str, _option("NAME", "new-user (default) or cross-sectional (Malec et al.).")
@@ -80,55 +79,91 @@ def estimate(
         bool, typer.Option("--all-variants", help="Cross-sectional: each search, with 5 and 10.")
     ] = False,
     until: Until = None,
-    seed: Annotated[int | None, _option("N", "For folds, PSI and random covariates.")] = None,
+    seed: Seed = None,
     workspace: Folder = None,
     format: Output = Format.table,
 ) -> None:
-    """Estimate the drug's effect on the outcome, and say whether it can be trusted."""
-    from confoundry.loaders.reading.frames import read_frame
+    """Estimate a drug's effect, and say whether it can be trusted."""
     from confoundry.queries.effects.result import Estimate, NewUserEstimate
 
-    if negative_controls:
-        listed = read_frame(negative_controls, ["outcome"])["outcome"].dropna()
-        negative_control = [*(negative_control or ()), *listed] or ["none"]
     shown = table and choice("table", table, _TABLES).replace("-", "_")
     if shown and (pairs or "cross" in design.lower()):
         raise QuestionError("--table is for one pair in the new-user design.")
     ask: Any = opened(workspace).estimate
-    found = ask(
-        drug,
-        outcome,
-        pairs=pairs,
-        comparator=comparator,
-        design=design,
-        all_variants=all_variants,
-        risk_days=risk_days,
-        risk_start=risk_start,
-        washout_days=washout_days,
-        lookback_days=lookback_days,
-        target=target,
-        estimator=estimator,
-        folds=folds,
-        covariates_from=covariates_from,
-        adjust_for=adjust_for or None,
-        exclude=exclude or None,
-        negative_controls=negative_control or None,
-        per=per,
-        search=search,
-        n_confounders=n_confounders,
-        until=until,
-        seed=seed,
-    )
+    options = _settings(context) | {"comparator": comparator, "all_variants": all_variants}
+    found = ask(drug, outcome, pairs=pairs, design=design, **options)
     if not isinstance(found, Estimate):
-        show(found, format, columns=_COLUMNS[found["design"][0]].split())
-        if found["error"].notna().all():
-            raise QuestionError(f"No pair could be asked. The first: {found['error'][0]}")
+        _show_list(found, format)
     elif shown:
         show(getattr(found, shown), format, empty=" ".join(found.reasons))
     elif format is not Format.table:
         show(found.to_frame(), format)
     else:
         print(found)
-        if isinstance(found, NewUserEstimate):
+        if isinstance(found, NewUserEstimate) and found.asked:
             print()
             show(found.attrition, format)
+            suggest_next(
+                found.settings.command("report", found.asked, "--output", "report.html"), workspace
+            )
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    drug: Concept,
+    outcome: Concept,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE.html", help="Where to write it.")
+    ],
+    comparator: Comparator = None,
+    risk_days: RiskDays = None,
+    risk_start: RiskStart = None,
+    washout_days: Washout = None,
+    lookback_days: Lookback = None,
+    target: Target = None,
+    estimator: Estimator = None,
+    folds: Folds = None,
+    covariates_from: Origin = None,
+    adjust_for: Added = None,
+    exclude: Excluded = None,
+    negative_control: Control = None,
+    negative_controls: Controls = None,
+    seed: Seed = None,
+    workspace: Folder = None,
+) -> None:
+    """Write all the evidence as one page, to read, print or send."""
+    found = opened(workspace).report(
+        drug, outcome, output, comparator=comparator, **_settings(context)
+    )
+    print(f"{textwrap.fill(found.headline, 100)}\nWrote {output}. Open it in a browser.")
+
+
+def _settings(context: typer.Context) -> dict[str, Any]:
+    """The options that were given, under their names in Python."""
+    from confoundry.loaders.reading.frames import read_frame
+    from confoundry.queries.effects.settings import DESIGNS
+
+    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
+    if file := given.pop("negative_controls", None):
+        given["negative_controls"] = list(read_frame(file, ["outcome"])["outcome"].dropna())
+    if named := given.get("negative_control"):
+        given["negative_controls"] = [*given.get("negative_controls", ()), *named]
+    known = {each.name for design in DESIGNS.values() for each in dataclasses.fields(design)}
+    return {name: value for name, value in given.items() if name in known}
+
+
+def _show_list(rows: Any, format: Format) -> None:
+    if format is Format.table:
+        calibrated = rows["calibrated_risk_ratio"].notna()
+        rows["ratio"], lower, upper = (
+            rows[f"calibrated_{name}"].where(calibrated, rows[name]).astype(float)
+            for name in ("risk_ratio", "lower", "upper")
+        )
+        bounds = lower.map("{:.2f}".format) + " to " + upper.map("{:.2f}".format)
+        rows["95%_interval"], rows["calibrated"] = bounds.where(lower.notna()), calibrated
+    show(rows, format, columns=_COLUMNS[rows["design"][0]].split())
+    if rows["error"].notna().all():
+        raise QuestionError(f"No pair could be asked. The first: {rows['error'][0]}")
+    if format is Format.table:
+        typer.echo("--format csv has every column, with each verdict's reasons.", err=True)

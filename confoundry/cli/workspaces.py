@@ -1,6 +1,5 @@
 """Commands that make, fill and inspect a workspace."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 import confoundry
 from confoundry.cli.options import Folder, Format, Output, app, opened
-from confoundry.cli.output import show, show_history, show_patients
+from confoundry.cli.output import show, show_history, show_patients, suggest_next
 from confoundry.errors import RefreshError
 
 
@@ -27,11 +26,13 @@ def demo(
     with opened(folder) as simulated:
         simulated.refresh()
         print(f"\nIn a simulated world, does {DRUG} cause {OUTCOME.lower()}?\n")
-        print("The simulated literature says that these could confound the answer:\n")
-        show(simulated.confounders(DRUG, OUTCOME), Format.table, columns=("name", "score"))
-        print(f"\n{simulated.estimate(DRUG, OUTCOME)}\n")
-    print(f"The true risk ratio in this simulation is {truth:.2f}.\n")
-    print(f'Next: confoundry evidence "peptic ulcer" "GI bleed" -w {shlex.quote(str(folder))}')
+        print("The simulated literature gives these their roles:\n")
+        graph = simulated.dag(DRUG, OUTCOME).to_frame().query("role != 'effect of exposure'")
+        show(graph, Format.table, columns=("name", "role", "adjust"))
+        report = simulated.report(DRUG, OUTCOME, folder / "report.html")
+    print(f"\n{report.estimate}\n\nThe true risk ratio in this simulation is {truth:.2f}.\n")
+    print(f"Wrote {folder / 'report.html'}. Open it in a browser.")
+    suggest_next(["dag", "celecoxib", "GI bleed"], folder)
 
 
 @app.command()
@@ -71,6 +72,7 @@ def refresh(
     show(results, format)
     if format is Format.table:
         show_patients(found.patients(), set(results["source"][results["status"] == "loaded"]))
+    suggest_next(["status"], workspace, format)
 
 
 @app.command()

@@ -19,7 +19,13 @@ log = logging.getLogger(__name__)
 
 
 def evidence(
-    context: Context, subject: Selection, object: Selection, limit: int | None, until: int | None
+    context: Context,
+    subject: Selection,
+    object: Selection,
+    limit: int | None,
+    until: int | None,
+    *,
+    quiet: bool = False,
 ) -> pd.DataFrame:
     """Newest first. `limit` applies to each predicate, so that a denial is never crowded out."""
     check_years(context, until)
@@ -40,7 +46,7 @@ def evidence(
         ORDER BY predicate, year DESC, pmid DESC, source, sentence_id
         """
     ).fetchall()
-    if rows and rows[0][-1] > len(rows):
+    if rows and rows[0][-1] > len(rows) and not quiet:
         log.warning(
             "These are the newest %s of %s rows. A limit of 0 gives all.",
             len(rows),
@@ -68,8 +74,9 @@ def evidence(
     # Two sources may have the very same sentence.
     quoted = frame["sentence"].notna() & frame["pmid"].notna()
     repeated = quoted & frame.duplicated(["predicate", "pmid", "sentence"])
+    ruled = rulings.read(context)
     frame["ruling"] = frame["predicate"].map(
-        {name: rulings.read(context).verdict(subject, name, object) for name in predicates}
+        {name: ruled.verdict(subject, name, object) for name in predicates}
     )
     return frame[~repeated].astype({"year": "Int64", "mentions": "int64"}).reset_index(drop=True)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from confoundry.errors import QuestionError
+from confoundry.loaders.reading.frames import check_unmistaken, read_frame
 
 Pairs: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Sequence[str]]
 
@@ -21,13 +22,13 @@ def read_pairs(pairs: Pairs) -> list[Pair]:
     """From rows, or a file or frame with the columns drug, outcome and perhaps comparator."""
     where = "The list of pairs"
     if isinstance(pairs, str | os.PathLike):
-        from confoundry.loaders.reading.frames import read_frame
-
         where, pairs = str(pairs), read_frame(pairs, Pair._fields[:2], Pair._fields[2:])
     if isinstance(pairs, pd.DataFrame):
         table = pairs.rename(columns=lambda title: str(title).strip().lower())
         if not {"drug", "outcome"} <= set(table):
             raise QuestionError(f"{where} needs the columns drug and outcome.")
+        if "comparator" not in table:
+            check_unmistaken(where, "comparator", list(table))
         pairs = table.reindex(columns=Pair._fields).to_numpy().tolist()
     found = []
     for row in pairs:

@@ -57,6 +57,8 @@ def discover(
             f"To be ranked or cut at a year, {pattern!r} must return id, name and, for each arm, "
             "ARM_claim as [subject id, predicate, object id] and ARM_citations."
         )
+    # A label has no citations, and counts as one.
+    paths[counts] = paths[counts].fillna(1)
     ruled = rulings.read(context)
     rows = [
         dict(zip(paths, row, strict=True))
@@ -72,7 +74,7 @@ def discover(
     synonyms = concepts.synonyms_of(context, (drug, outcome), [row["name"] for row in rows])
     best: dict[str, Row] = {}
     for row in rows:
-        row["score"] = math.prod(row[count] or 0 for count in counts)
+        row["score"] = math.prod(row[count] for count in counts)
         vouched = row.get("accepted") or any(
             row[f"{arm}_claim"][1] in tables.RELATIONS.values() for arm in arms
         )

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
@@ -42,6 +42,17 @@ def test_separation_gives_firths_estimate():
     assert found.penalised
     assert found.beta == pytest.approx(np.log(0.5 / 20.5 / (10.5 / 90.5)))
     assert np.isnan(logistic.fit([[1, 0, 0], [1, 1, 1]], [1, 2], [9, 9]).coefficients[2])
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([0, 0, 1, 7, 291, 3019, 10**6]), min_size=8, max_size=8))
+def test_empty_cells_never_give_a_runaway_or_falsely_precise_beta(cells):
+    table = np.reshape(cells, (2, 2, 2))
+    if table.any() and (found := cross_sectional.regression(table)):
+        assert abs(found.beta) < 32
+        smallest = table.sum(axis=2).min()
+        assert found.error > 0.7 / np.sqrt(smallest + 1)
+        assert found.penalised or smallest > 0
 
 
 def test_the_network_finds_the_chain_and_delta_is_an_intervention():

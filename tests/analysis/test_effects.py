@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from confoundry.analysis.effects import propensity, risk
+from confoundry.analysis.effects import dropout, propensity, risk
 from confoundry.analysis.effects.new_user import Cohort, FollowUp, Method, analyse
 
 
@@ -16,14 +16,18 @@ def test_risk_is_the_weighted_kaplan_meier_of_statsmodels(seed):
     random = np.random.default_rng(seed)
     days, event, weights = random.integers(1, 30, 80), random.random(80) < 0.4, random.random(80)
     peer = SurvfuncRight(days, event, freq_weights=weights)
-    assert risk.cumulative_risk(days, event, weights)[0] == pytest.approx(1 - peer.surv_prob[-1])
+    assert risk.LifeTable(
+        np.ones(80, bool), days, event, weights
+    ).effect().exposed == pytest.approx(1 - peer.surv_prob[-1])
 
 
 def test_with_equal_weights_the_variance_is_greenwoods():
     random = np.random.default_rng(0)
     days = np.minimum(random.integers(1, 40, 300), 30)
     event = (random.random(300) < 0.3) & (days < 30)
-    variance = risk.cumulative_risk(days, event, np.ones(300))[1]
+    variance = (
+        risk.LifeTable(np.ones(300, bool), days, event, np.ones(300)).effect().difference_error ** 2
+    )
     assert variance == pytest.approx(SurvfuncRight(days, event).surv_prob_se[-1] ** 2)
 
 
@@ -31,7 +35,7 @@ def test_without_censoring_the_interval_is_the_textbook_one():
     exposed = np.arange(2630) < 1800
     event = np.concatenate([np.arange(1800) < 355, np.arange(830) < 124])
     peer = sm.stats.Table2x2([[355, 1445], [124, 706]])
-    found = risk.effect(exposed, np.where(event, 5, 365), event, np.ones(2630)).ratio
+    found = risk.LifeTable(exposed, np.where(event, 5, 365), event, np.ones(2630)).effect().ratio
     assert found == pytest.approx((peer.riskratio, *peer.riskratio_confint()))
 
 
@@ -45,7 +49,7 @@ def simulate(seed, size=4000, ratio=1.5):
     onset, leaves = random.integers(1, 366, size), np.minimum(random.integers(1, 1500, size), 365)
     event = happens & (onset <= leaves)
     names = [f"x{n}" for n in range(40)]
-    covariates = sp.csc_array(history, dtype=float)
+    covariates = sp.csr_array(history, dtype=float)
     return Cohort(
         exposed, np.where(event, onset, leaves), event, covariates, names, np.arange(40) < 2
     )
@@ -98,11 +102,12 @@ def test_the_hazard_ratio_is_coxs_with_a_robust_interval(seed):
     days, weights = random.permutation(60) + 1, random.integers(1, 4, 60)
     rows = np.repeat(np.arange(60), weights)
     peer = sm.PHReg(days[rows], exposed[rows].astype(float), event[rows]).fit().params[0]
-    found = risk.hazard_ratio(exposed, days, event, weights.astype(float))
+    found = risk.LifeTable(exposed, days, event, weights.astype(float)).hazard_ratio()
     assert np.log(found.estimate) == pytest.approx(peer, abs=1e-6)
     # Its variance is the infinitesimal jackknife's.
     nudged = (
-        risk.hazard_ratio(exposed, days, event, weights * (1 + 1e-5 * row)) for row in np.eye(60)
+        risk.LifeTable(exposed, days, event, weights * (1 + 1e-5 * row)).hazard_ratio()
+        for row in np.eye(60)
     )
     error = np.linalg.norm([np.log(each.estimate / found.estimate) / 1e-5 for each in nudged])
     assert np.log(found.upper / found.estimate) == pytest.approx(1.96 * error, rel=1e-3)
@@ -116,5 +121,26 @@ def test_censoring_weights_give_the_kaplan_meier_risk(seed):
         random.random((2, 200)) < 0.4,
     )
     weights = risk.censoring_weights(exposed, days, event, 25)
-    expected = risk.cumulative_risk(days[exposed], event[exposed], np.ones(exposed.sum()))[0]
+    expected = risk.LifeTable(exposed, days, event, np.ones(200)).effect().exposed
     assert np.mean((weights * event)[exposed]) == pytest.approx(expected)
+
+
+def test_dropout_that_depends_on_a_covariate_makes_no_false_effect():
+    covered = []
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        exposed, history = random.random(6000) < 0.5, random.random((6000, 20)) < 0.4
+        ulcer = history[:, 0]
+        onset = np.where(
+            random.random(6000) < 0.04 + 0.36 * ulcer, random.integers(1, 366, 6000), 999
+        )
+        leaves = exposed & ulcer & (random.random(6000) < 0.7)
+        last = np.where(leaves, random.integers(1, 60, 6000), 365)
+        follow_up = exposed, np.minimum(onset, last), onset <= last, np.ones(6000)
+        assert risk.LifeTable(*follow_up).effect().ratio.upper < 0.8
+        strata = dropout.strata(sp.csr_array(history, dtype=float), exposed, leaves)
+        table = risk.LifeTable(*follow_up, strata)
+        covered.append(
+            [r.lower < 1 < r.upper for r in (table.effect().ratio, table.hazard_ratio())]
+        )
+    assert (np.mean(covered, axis=0) >= 0.92).all()

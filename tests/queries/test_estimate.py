@@ -191,3 +191,31 @@ def test_cross_sectional_counts_notes_or_patients_and_needs_ten_co_mentions(buil
     separated = kg.estimate("ulcer", "gout", design="cross-sectional")
     assert (separated.verdict, separated.penalised) == ("refused", True)
     assert "Firth" in separated.reasons[-1]
+
+
+def test_what_would_hide_a_harm_or_a_confounder_is_a_reason_for_caution(build):
+    people = [
+        (
+            [(drug, START)],
+            [(5, "2001-01-01")] * (n % 3 == 0)
+            + [(3, START if n < 30 * (drug == 1) else "2005-06-01")] * (n < 60),
+            END,
+        )
+        for drug in (1, 2)
+        for n in range(200)
+    ]
+    claims = "subject,predicate,object\ndrug,TREATS,old ulcer\nold ulcer,CAUSES,bleed\n"
+    kg = build(cdm(people) | {"t.csv": claims}, p=OMOP, t=source("triples", "t.csv"))
+    for options in ({"lookback_days": 30}, {"exclude": "old ulcer"}):
+        found = kg.estimate("drug", "bleed", comparator="other", **options)
+        assert "confounders out of the model: old ulcer" in found.reasons[-2]
+        assert "on the day that treatment started" in found.reasons[-1]
+        assert (found.unmeasured_confounders, list(found.attrition["exposed"])[-2:]) == (
+            [],
+            [200, 170],
+        )
+    with pytest.raises(QuestionError, match="is a disorder"):
+        kg.estimate("drug", "bleed", comparator="old ulcer")
+    (kg.folder / "pairs.csv").write_text("drug,outcome,Comparator drug\ndrug,bleed,none\n")
+    with pytest.raises(confoundry.ConfoundryError, match="Rename it 'comparator'"):
+        kg.estimate(pairs=kg.folder / "pairs.csv")

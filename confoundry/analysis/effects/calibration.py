@@ -35,6 +35,11 @@ class Null:
             self.sd * np.sqrt(2 / np.pi) * np.exp(-(z**2) / 2) + self.mean * (2 * ndtr(z) - 1)
         )
 
+    @property
+    def mean_error(self) -> float:
+        """The standard error of `mean`."""
+        return float((1 / (self.sd**2 + self.errors**2)).sum() ** -0.5)
+
     def calibrate(
         self, log_ratio: float, error: float, *, known: bool = False
     ) -> tuple[Interval, float]:

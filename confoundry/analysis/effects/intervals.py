@@ -63,5 +63,7 @@ def e_value(ratio: float) -> float:
     >>> round(e_value(3.9), 2), e_value(1)
     (7.26, 1.0)
     """
+    if not ratio > 0:
+        raise ValueError("a ratio must be above 0")
     away = max(ratio, 1 / ratio)
     return float(away + np.sqrt(away * (away - 1)))

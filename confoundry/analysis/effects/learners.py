@@ -7,11 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn import config_context
-from sklearn.base import clone, is_classifier
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
+from scipy.special import logit
 
 from confoundry.analysis.effects.logistic import Flags, Floats
 from confoundry.errors import QuestionError
@@ -45,7 +41,14 @@ class Learners:
         """As predicted. Pass them through `propensity.bounded` before dividing by them."""
         learner = _regression(binary=True) if self.exposure is None else self.exposure
         everyone = np.ones(len(exposed))
-        return self._predict(learner, covariates, exposed, everyone, exposed, [covariates])[0]
+        (scores,) = self._predict(learner, covariates, exposed, everyone, exposed, [covariates])
+        if self.exposure is None or self.folds == 1:
+            return scores
+        # A noisy learner's scores make wild weights. Stacked with plain regression, it counts
+        # only for what it adds.
+        log_odds = logit(np.clip(scores, 1e-3, 1 - 1e-3))[:, None]
+        both = (sp.hstack if sp.issparse(covariates) else np.hstack)([log_odds, covariates])
+        return _regression(binary=True).fit(both, exposed).predict_proba(both)[:, 1]
 
     def outcomes(
         self,
@@ -80,7 +83,10 @@ class Learners:
         strata: np.ndarray,
         worlds: list[Matrix],
     ) -> Floats:
-        if sp.issparse(design) and not get_tags(learner).input_tags.sparse:
+        # It takes a second to import, and the default estimate has no use for it.
+        import sklearn.utils
+
+        if sp.issparse(design) and not sklearn.utils.get_tags(learner).input_tags.sparse:
             design, *worlds = (sp.csr_array(each).toarray() for each in (design, *worlds))
         random = np.random.default_rng(self.seed)
         fold = np.empty(len(target), int)
@@ -90,7 +96,7 @@ class Learners:
         def fit_and_predict(number: int) -> None:
             held = np.flatnonzero(fold == number) if self.folds > 1 else slice(None)
             taught = np.flatnonzero(((fold != number) | (self.folds == 1)) & (weights > 0))
-            with config_context(assume_finite=True):
+            with sklearn.config_context(assume_finite=True):
                 model = self._fit(learner, design[taught], target[taught], weights[taught])
                 predicted[:, held] = [_expected(model, each[held]) for each in worlds]
 
@@ -99,6 +105,9 @@ class Learners:
         return predicted
 
     def _fit(self, learner: Any, design: Matrix, target: np.ndarray, weights: Floats) -> Any:
+        from sklearn.base import clone
+        from sklearn.utils.validation import has_fit_parameter
+
         model = clone(learner)
         unseeded = (
             k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
@@ -115,12 +124,14 @@ class Learners:
 
 def _regression(*, binary: bool) -> Any:
     """The penalty only keeps a coefficient finite where a covariate separates the groups."""
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+
     if binary:
         return LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8)
     return LinearRegression()
 
 
 def _expected(model: Any, design: Matrix) -> Floats:
-    if is_classifier(model):
+    if hasattr(model, "classes_"):
         return model.predict_proba(design) @ np.asarray(model.classes_, float)
     return model.predict(design)

@@ -12,6 +12,8 @@ Flags = NDArray[np.bool_]
 
 _MOST_STEPS = 35
 _SETTLED = 1e-9
+# Log odds this far out are running away, and rounding would soon pass for convergence.
+_CERTAIN = 23
 
 
 class Fit(NamedTuple):
@@ -71,6 +73,8 @@ def _newton(
     )
     likelihood, risk, information = evaluate(coefficients)
     for _ in range(_MOST_STEPS * (1 + 9 * firth)):
+        if not firth and np.abs(rows @ coefficients).max() > _CERTAIN:
+            return (coefficients, coefficients), False
         covariance = scipy.linalg.pinvh(information, atol=0, rtol=0)
         residuals = cases - totals * risk
         if firth:
@@ -79,7 +83,7 @@ def _newton(
         step = covariance @ (rows.T @ residuals)
         errors = np.sqrt(np.abs(np.diag(covariance)))
         if np.abs(step).max() < _SETTLED:
-            return (coefficients + step, errors), errors.max() < 1e4
+            return (coefficients + step, errors), True
         step /= max(np.abs(step).max() / 5, 1)
         while (tried := evaluate(coefficients + step))[0] < likelihood - 1e-9 * abs(likelihood):
             step /= 2

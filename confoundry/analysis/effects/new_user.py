@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from confoundry.analysis.effects import calibration, estimators, propensity, risk, verdict
-from confoundry.analysis.effects.intervals import Effect, Interval
+from confoundry.analysis.effects import calibration, estimators, propensity, risk, sums, verdict
+from confoundry.analysis.effects.intervals import Effect, Interval, Z
 from confoundry.analysis.effects.learners import Learners
 from confoundry.analysis.effects.logistic import Flags, Floats
 from confoundry.analysis.effects.propensity import Propensity
+from confoundry.disclosure import is_small
 
 
 class FollowUp(NamedTuple):
-    """Who is at risk of an outcome; and for each of those, their last day and whether it came."""
+    """For each person: whether they are at risk of an outcome, their last day, and if it came."""
 
     at_risk: Flags
     days: risk.Days
@@ -27,16 +28,18 @@ class FollowUp(NamedTuple):
 class Cohort:
     """One row per person. `covariates` date from time zero or before.
 
-    `forced` ones are always in the model and, with `select`, the rest may join them.
+    `forced` ones are always in the model and, with `select`, the rest may join them. Censoring
+    is independent within `strata`.
     """
 
     exposed: Flags
     days: risk.Days
     event: Flags
-    covariates: sp.csc_array
+    covariates: sp.csr_array
     names: list[str]
     forced: Flags
     select: bool = True
+    strata: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def analyse(
     if refusals := verdict.refusals(exposed, days, event, method.risk_days):
         return Analysis("refused", refusals)
     unweighted = np.ones(len(exposed))
-    crude = risk.effect(exposed, days, event, unweighted).ratio
+    crude = risk.LifeTable(exposed, days, event, unweighted).effect().ratio
     scores, used, _ = propensity.fit(
         cohort.covariates, exposed, cohort.forced, start, select=cohort.select
     )
@@ -83,23 +86,30 @@ def analyse(
             f"{cohort.names[np.abs(before).argmax()]}. Choose another comparator."
         )
         return Analysis("refused", [reason], crude)
-    design = cohort.covariates[:, np.flatnonzero(used)].tocsr()
+    learns = method.estimator != "weighting" or method.learners.exposure is not None
+    design = cohort.covariates[:, np.flatnonzero(used)].astype(float) if learns else None
     if method.learners.exposure is not None and used.any():
         scores = propensity.bounded(method.learners.scores(design, exposed), exposed)
     weights = propensity.weights(scores, exposed, method.target)
 
     def effect_on(follow_up: FollowUp) -> Effect:
-        return _effect(method, design, exposed, scores, weights, follow_up)
+        return _effect(method, design, cohort, scores, weights, follow_up)
 
     effect = effect_on(FollowUp(unweighted > 0, days, event))
     if not effect.ratio:
         return Analysis("refused", ["The estimated risk in one group is not above 0."], crude)
     after = propensity.standardised_differences(cohort.covariates, exposed, weights)
     balance = pd.DataFrame(
-        {"covariate": cohort.names, "in_model": used, "before": before, "after": after}
+        {
+            "covariate": cohort.names,
+            "in_model": used,
+            "before": before,
+            "after": after,
+            "rare": _rare(cohort),
+        }
     )
     checked = pd.DataFrame(
-        [_control(name, exposed[each.at_risk], each, method, effect_on) for name, each in controls],
+        [_control(name, exposed, each, method, effect_on) for name, each in controls],
         columns=["outcome", "events_exposed", "events_comparator", "log_ratio", "error"],
     ).astype({"log_ratio": float, "error": float})
     usable = checked[checked["error"] > 0]
@@ -119,37 +129,40 @@ def analyse(
             "null_mean": null.mean,
             "null_sd": null.sd,
             "systematic_error": null.expected_error,
+            "null_margin": Z * null.mean_error,
         }
     reasons = [
         *verdict.failed_checks(diagnostics, balance),
         *verdict.thin_data(exposed, days, event, weights, method.risk_days),
     ]
+    life = risk.LifeTable(exposed, days, event, weights, cohort.strata)
     tables = {"balance": balance, "negative_controls": checked}
     return Analysis(
         "caution" if reasons else "pass",
         reasons,
         crude,
         effect,
-        risk.hazard_ratio(exposed, days, event, weights),
+        life.hazard_ratio(),
         calibrated,
         p,
         list(balance["covariate"][used]),
         diagnostics,
-        tables | _curves(cohort, scores, weights, method.risk_days),
+        tables | _curves(cohort, scores, life.incidence()),
     )
 
 
 def _effect(
     method: Method,
     design: sp.csr_array,
-    exposed: Flags,
+    cohort: Cohort,
     scores: Floats,
     weights: Floats,
     follow_up: FollowUp,
 ) -> Effect:
-    rows, days, event = follow_up
+    exposed, (rows, days, event) = cohort.exposed, follow_up
     if method.estimator == "weighting":
-        return risk.effect(exposed[rows], days, event, weights[rows])
+        return risk.LifeTable(exposed, days, event, weights * rows, cohort.strata).effect()
+    days, event = days[rows], event[rows]
     observed = risk.censoring_weights(exposed[rows], days, event, method.risk_days)
     sample = estimators.Sample(
         exposed[rows], event.astype(float), observed, scores[rows], method.target
@@ -164,26 +177,33 @@ def _control(
     follow_up: FollowUp,
     method: Method,
     effect_on: Callable[[FollowUp], Effect],
-) -> tuple[str, int, int, float, float]:
-    _, days, event = follow_up
-    counts = int(event[exposed].sum()), int(event[~exposed].sum())
-    if not verdict.refusals(exposed, days, event, method.risk_days):
+) -> tuple[object, ...]:
+    groups = [arm & follow_up.at_risk for arm in verdict.arms(exposed).values()]
+    counts = [int(np.count_nonzero(group & follow_up.event)) for group in groups]
+    finish = follow_up.days >= method.risk_days
+    if min(counts) and all((group & finish).any() for group in groups):
         effect = effect_on(follow_up)
         if effect.ratio:
             return name, *counts, np.log(effect.ratio.estimate), effect.log_ratio_error
     return name, *counts, np.nan, np.nan
 
 
-def _curves(
-    cohort: Cohort, scores: Floats, weights: Floats, last_day: int
-) -> dict[str, pd.DataFrame]:
+def _rare(cohort: Cohort) -> Flags:
+    """The covariates that only a few in either group have, or lack."""
+    groups = verdict.arms(cohort.exposed).values()
+    # A column of zeros and ones sums to its count. Others are standardised, and show no count.
+    totals, squares = sums.moments(cohort.covariates, *groups)
+    counts = zip(np.where(totals == squares, totals, 0), map(np.sum, groups), strict=True)
+    return np.any([is_small(have) | is_small(size - have) for have, size in counts], axis=0)
+
+
+def _curves(cohort: Cohort, scores: Floats, risks: Floats) -> dict[str, pd.DataFrame]:
     """Each group's weighted cumulative incidence, and its people by propensity score."""
     edges = np.linspace(0, 1, 21)
-    incidence = pd.DataFrame({"day": np.arange(last_day + 1)})
+    incidence = pd.DataFrame({"day": np.arange(risks.shape[1])})
     overlap = pd.DataFrame({"score_from": edges[:-1], "score_to": edges[1:]})
-    for name, arm in verdict.arms(cohort.exposed).items():
-        incidence[name] = risk.incidence(
-            cohort.days[arm], cohort.event[arm], weights[arm], last_day
-        )
+    for (name, arm), curve in zip(verdict.arms(cohort.exposed).items(), risks, strict=True):
+        incidence[name] = curve
+        incidence[f"events_{name}"] = np.bincount(cohort.days[arm & cohort.event], None, len(curve))
         overlap[name] = np.histogram(scores[arm], edges)[0]
     return {"incidence": incidence, "overlap": overlap}

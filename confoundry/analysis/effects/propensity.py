@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
-from scipy.special import expit
 
+from confoundry.analysis.effects import sums
 from confoundry.analysis.effects.logistic import Flags, Floats
 
 TARGETS = ("overlap", "att", "ate")
-MAX_DIFFERENCE = 0.1
+MAX_DIFFERENCE, _TRIFLE = 0.1, 0.01
 
 # Ridge penalties. A shrunk coefficient leaves confounding behind, so they only keep it finite.
 _FORCED_PENALTY, _CHOSEN_PENALTY = 1e-5, 0.1
@@ -34,7 +33,7 @@ class Propensity(NamedTuple):
 
 
 def fit(
-    covariates: sp.csc_array,
+    covariates: sp.csr_array,
     exposed: Flags,
     forced: Flags,
     start: Propensity | None = None,
@@ -47,8 +46,8 @@ def fit(
     and past the limit on standardised differences. `start` is a fit on much the same people.
     """
     size, smaller = len(exposed), min(exposed.sum(), (~exposed).sum())
-    squares = covariates.power(2)
-    varies = squares.sum(axis=0) / size - (covariates.sum(axis=0) / size) ** 2 > 1e-12
+    totals, squares = sums.moments(covariates, exposed, ~exposed)
+    varies = squares.sum(axis=0) / size - (totals.sum(axis=0) / size) ** 2 > 1e-12
     used = (forced | start.used if start else forced) & varies
     coefficients = np.r_[np.zeros(len(used)), np.log(exposed.sum() / (~exposed).sum())]
     if start:
@@ -57,15 +56,19 @@ def fit(
     room = min(max(smaller // _PEOPLE_PER_COVARIATE, 5), _MOST_COVARIATES) if select else 0
     for turn in range(_ROUNDS + 1):
         active = np.r_[used, True]
-        design = covariates[:, np.flatnonzero(used)].tocsr()
+        design = covariates[:, np.flatnonzero(used)]
         coefficients[active], scores = _newton(
             design, exposed, penalties[active], coefficients[active]
         )
         information = scores * (1 - scores)
         total = information.sum()
-        spread = information @ squares - (information @ covariates) ** 2 / total
-        z = np.abs((exposed - scores) @ covariates) / np.sqrt(np.maximum(spread, 1e-9))
-        bar = min(np.sqrt(np.log(max(varies.sum(), 3))), max(MAX_DIFFERENCE * np.sqrt(total), 2))
+        (imbalance, weighted), (_, squares) = sums.moments(
+            covariates, exposed - scores, information
+        )
+        z = np.abs(imbalance) / np.sqrt(np.maximum(squares - weighted**2 / total, 1e-9))
+        # A standardised difference is about z over the root of the total information.
+        trifling, past_limit = np.array([_TRIFLE, MAX_DIFFERENCE]) * np.sqrt(total)
+        bar = max(min(np.sqrt(np.log(max(varies.sum(), 3))), max(past_limit, 2)), trifling)
         wanted = np.flatnonzero(varies & ~used & (z > bar))
         # The worst first, since they may account for the rest.
         worst = wanted[np.argsort(-z[wanted], kind="stable")][: 50 << turn]
@@ -97,11 +100,9 @@ def weights(scores: Floats, exposed: Flags, target: str = "overlap") -> Floats:
     return tilt(scores, target) / np.where(exposed, scores, 1 - scores)
 
 
-def standardised_differences(covariates: sp.csc_array, exposed: Flags, weights: Floats) -> Floats:
-    shares = np.array([weights * arm / weights[arm].sum() for arm in (exposed, ~exposed)])
-    means, squares = (
-        np.array([each @ x for each in shares]) for x in (covariates, covariates.power(2))
-    )
+def standardised_differences(covariates: sp.csr_array, exposed: Flags, weights: Floats) -> Floats:
+    shares = (weights * arm / (weights @ arm) for arm in (exposed, ~exposed))
+    means, squares = sums.moments(covariates, *shares)
     variance = (squares - means**2).mean(axis=0)
     differences = means[0] - means[1]
     return np.where(np.abs(differences) < 1e-9, 0, differences) / np.sqrt(
@@ -119,40 +120,18 @@ def equipoise(scores: Floats, exposed: Flags) -> float:
 def _newton(
     design: sp.csr_array, exposed: Flags, penalties: Floats, coefficients: Floats
 ) -> tuple[Floats, Floats]:
-    def evaluate(values: Floats) -> tuple[float, Floats]:
-        log_odds = design @ values[:-1] + values[-1]
-        scores = expit(log_odds)
-        likelihood = np.log(np.maximum(np.where(exposed, scores, 1 - scores), 1e-300)).sum()
-        return penalties @ values**2 / 2 - likelihood, scores
+    def evaluate(values: Floats) -> tuple[float, Floats, Floats]:
+        likelihood, gradient, scores = sums.likelihood(design, exposed, values)
+        return float(penalties @ values**2 / 2 - likelihood), gradient - penalties * values, scores
 
-    loss, scores = evaluate(coefficients)
+    loss, gradient, scores = evaluate(coefficients)
     for _ in range(_MOST_STEPS):
-        residuals = exposed - scores
-        gradient = np.r_[residuals @ design, residuals.sum()] - penalties * coefficients
-        arrays = design.indptr, design.indices, design.data
-        information = _information(*arrays, scores * (1 - scores), len(coefficients))
-        factor = scipy.linalg.cho_factor(information + np.diag(penalties + 1e-9))
-        step = scipy.linalg.cho_solve(factor, gradient)
+        information = sums.information(design, scores * (1 - scores)) + np.diag(penalties + 1e-9)
+        step = scipy.linalg.cho_solve(scipy.linalg.cho_factor(information), gradient)
         gain = gradient @ step
         while (tried := evaluate(coefficients + step))[0] > loss + 1e-9 * abs(loss):
             step /= 2
-        coefficients, (loss, scores) = coefficients + step, tried
+        coefficients, (loss, gradient, scores) = coefficients + step, tried
         if gain < 1e-4:
             break
     return coefficients, scores
-
-
-@numba.njit(cache=True, nogil=True)
-def _information(
-    starts: np.ndarray, columns: np.ndarray, values: Floats, weights: Floats, size: int
-) -> Floats:
-    """The upper triangle of X'WX, with a last column of ones. Rows' columns must be in order."""
-    information = np.zeros((size, size))
-    for row in range(len(weights)):
-        information[-1, -1] += weights[row]
-        for first in range(starts[row], starts[row + 1]):
-            line, weight = information[columns[first]], weights[row] * values[first]
-            line[-1] += weight
-            for second in range(first, starts[row + 1]):
-                line[columns[second]] += weight * values[second]
-    return information

@@ -13,57 +13,80 @@ from confoundry.analysis.effects.logistic import Flags, Floats
 
 Days = NDArray[np.int64]
 
+_MOST_STRETCH = 10
 
-def cumulative_risk(days: Days, event: Flags, weights: Floats) -> tuple[float, float]:
-    """The weighted Kaplan-Meier risk at the end of follow-up, and its robust variance.
 
-    >>> cumulative_risk(np.array([1, 2, 3, 3]), np.array([0, 1, 0, 0], bool), np.ones(4))[0]
-    0.33333333333333326
+class LifeTable:
+    """Two groups' weighted follow-up. Results have the exposed first.
+
+    Censoring need only be independent within `strata`: each day, those who remain in a stratum
+    are stretched to stand for those who have left it (Robins and Finkelstein).
+
+    >>> days, event = np.array([1, 2, 3, 3, 3]), np.array([0, 1, 0, 0, 1], bool)
+    >>> round(LifeTable(np.arange(5) < 4, days, event, np.ones(5)).effect().exposed, 3)
+    0.333
     """
-    at_risk, events = _by_day(days, event, weights)
-    hazard = events / at_risk
-    survival = np.prod(1 - hazard)
-    # The infinitesimal jackknife: how much each person's weight moves the log of survival.
-    survivors = np.maximum(at_risk * (1 - hazard), 1e-300)
-    influence = survival * weights * (event / survivors[days] - (hazard / survivors).cumsum()[days])
-    return float(1 - survival), float(influence @ influence)
 
+    def __init__(
+        self,
+        exposed: Flags,
+        days: Days,
+        event: Flags,
+        weights: Floats,
+        strata: np.ndarray | None = None,
+    ) -> None:
+        layers = np.zeros(1, np.int8) if strata is None else strata
+        shape = days.max() + 1, int(layers.max()) + 1, 2, 2
+        cells = 4 * shape[1] * days + (
+            4 * layers + 2 * (~exposed).view(np.int8) + event.view(np.int8)
+        )
+        # People matter only through these sums, by fate, group, stratum and day.
+        (left, events), self._squares = (
+            np.bincount(cells, each, np.prod(shape)).reshape(shape).T
+            for each in (weights, weights**2)
+        )
+        at_risk = (left + events)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        staying = _staying(left.sum(axis=1), (at_risk - events).sum(axis=1))[:, None]
+        own = np.maximum(_staying(left, at_risk - events), 1e-300)
+        self._stretch = np.minimum(staying / own, _MOST_STRETCH)
+        self._at_risk = np.maximum((self._stretch * at_risk).sum(axis=1), 1e-300)
+        self._events = (self._stretch * events).sum(axis=1)
 
-def effect(exposed: Flags, days: Days, event: Flags, weights: Floats) -> Effect:
-    """The two groups' risks at the end of follow-up."""
-    risks, variances = np.transpose(
-        [cumulative_risk(days[arm], event[arm], weights[arm]) for arm in (exposed, ~exposed)]
-    )
-    return Effect.of(risks, np.diag(variances))
+    def incidence(self) -> Floats:
+        """One minus the Kaplan-Meier curve, by day."""
+        return 1 - np.cumprod(1 - self._events / self._at_risk, axis=1)
 
+    def effect(self) -> Effect:
+        """The risks at the end of follow-up."""
+        hazard, risks = self._events / self._at_risk, self.incidence()[:, -1]
+        survivors = np.where(hazard < 1, np.maximum(self._at_risk - self._events, 1e-100), np.inf)
+        return Effect.of(risks, np.diag((1 - risks) ** 2 * self._variances(1 / survivors, hazard)))
 
-def incidence(days: Days, event: Flags, weights: Floats, last_day: int) -> Floats:
-    """The cumulative risk by each day from 0 to `last_day`."""
-    at_risk, events = _by_day(days, event, weights, last_day + 1)
-    return 1 - np.cumprod(1 - events / at_risk)
+    def hazard_ratio(self) -> Interval | None:
+        """Cox's model with Breslow's ties, and Lin and Wei's variance. None with no maximum."""
+        events = self._events.sum(axis=0)
 
+        def share(log_ratio: float) -> Floats:
+            return self._at_risk[0] / (self._at_risk[0] + self._at_risk[1] * np.exp(-log_ratio))
 
-def hazard_ratio(exposed: Flags, days: Days, event: Flags, weights: Floats) -> Interval | None:
-    """Cox's model with Breslow's ties, and Lin and Wei's variance. None if it has no maximum."""
-    (risk1, events1), (risk0, events0) = (
-        _by_day(days[arm], event[arm], weights[arm], days.max() + 1) for arm in (exposed, ~exposed)
-    )
-    events = events1 + events0
+        def score(log_ratio: float) -> float:
+            return self._events[0].sum() - events @ share(log_ratio)
 
-    def share(log_ratio: float) -> Floats:
-        return risk1 / (risk1 + risk0 * np.exp(-log_ratio))
+        if not score(-15) > 1e-9 > -1e-9 > score(15):
+            return None
+        log_ratio = brentq(score, -15, 15)
+        mean, relative = share(log_ratio), np.array([np.exp(log_ratio), 1])
+        hazard = np.outer(relative, events / (relative @ self._at_risk))
+        variance = self._variances(np.array([1 - mean, -mean]), hazard).sum()
+        return Interval.around(
+            log_ratio, float(variance**0.5 / (events @ (mean * (1 - mean))))
+        ).exp()
 
-    def score(log_ratio: float) -> float:
-        return events1.sum() - events @ share(log_ratio)
-
-    if not score(-15) > 1e-9 > -1e-9 > score(15):
-        return None
-    log_ratio = brentq(score, -15, 15)
-    mean, hazard = share(log_ratio), events / (risk1 * np.exp(log_ratio) + risk0)
-    expected = exposed * hazard.cumsum()[days] - (hazard * mean).cumsum()[days]
-    influence = weights * (event * (exposed - mean[days]) - np.exp(log_ratio * exposed) * expected)
-    error = float(np.linalg.norm(influence) / (events @ (mean * (1 - mean))))
-    return Interval.around(log_ratio, error).exp()
+    def _variances(self, worth: Floats, hazard: Floats) -> Floats:
+        """The infinitesimal jackknife, where an event moves the estimate by that day's `worth`."""
+        moved = self._stretch * worth[:, None]
+        expected = (moved * hazard[:, None]).cumsum(axis=-1)
+        return (self._squares * np.array([expected, moved - expected]) ** 2).sum(axis=(0, 2, 3))
 
 
 def censoring_weights(exposed: Flags, days: Days, event: Flags, last_day: int) -> Floats:
@@ -71,18 +94,18 @@ def censoring_weights(exposed: Flags, days: Days, event: Flags, last_day: int) -
     known = event | (days >= last_day)
     weights = np.zeros(len(days))
     for arm in (exposed, ~exposed):
-        at_risk, events = _by_day(days[arm], event[arm], np.ones(arm.sum()))
-        lost = np.bincount(days[arm], ~known[arm])
-        stays = np.r_[1, np.cumprod(1 - lost / np.maximum(at_risk - events, 1))]
-        weights[arm] = known[arm] / stays[days[arm]]
+        everyone, events, left = (
+            np.bincount(days[arm], each) for each in (None, event[arm], ~known[arm])
+        )
+        staying = _staying(left, everyone[::-1].cumsum()[::-1] - events)
+        weights[arm] = known[arm] / staying[days[arm]]
     return weights
 
 
-def _by_day(days: Days, event: Flags, weights: Floats, length: int = 0) -> tuple[Floats, Floats]:
-    """The weight at risk, and that of the events."""
-    at_risk = np.bincount(days, weights, length)[::-1].cumsum()[::-1]
-    events = np.bincount(days[event], weights[event], len(at_risk)).astype(float)
-    return np.maximum(at_risk, 1e-300), events
+def _staying(left: np.ndarray, could_leave: np.ndarray) -> Floats:
+    """The chance of not having been censored before each day."""
+    through = np.cumprod(np.maximum(1 - left / np.maximum(could_leave, 1e-300), 0), axis=-1)
+    return np.concatenate([np.ones_like(through[..., :1]), through[..., :-1]], axis=-1)
 
 
 def minimum_detectable_ratio(share_exposed: float, events: int) -> float:

@@ -1,6 +1,6 @@
 """The checks that stand between an estimate and `pass`. Each gives its reasons in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,14 @@ from confoundry.analysis.effects.risk import Days
 MIN_EQUIPOISE = 0.2
 MAX_DETECTABLE_RATIO = 10
 MAX_SYSTEMATIC_ERROR = 0.25
+PASSES: dict[str, Callable[[float], bool]] = {
+    "max_standardised_difference": lambda value: value <= MAX_DIFFERENCE,
+    "equipoise": lambda value: value >= MIN_EQUIPOISE,
+    "minimum_detectable_risk_ratio": lambda value: value <= MAX_DETECTABLE_RATIO,
+    "systematic_error": lambda value: value < MAX_SYSTEMATIC_ERROR,
+    # Controls with few events show no bias whether or not there is any.
+    "null_margin": lambda value: value < MAX_SYSTEMATIC_ERROR,
+}
 
 # Below these, the weights or the follow-up leave too few people to stand for an arm.
 _MIN_OVERLAP = 0.02
@@ -46,29 +54,46 @@ def overlap(scores: Floats, exposed: Flags) -> bool:
 
 
 def failed_checks(diagnostics: Mapping[str, float], balance: pd.DataFrame) -> Iterator[str]:
-    if (worst := diagnostics["max_standardised_difference"]) > MAX_DIFFERENCE:
+    failed = {key: v for key, v in diagnostics.items() if key in PASSES and not PASSES[key](v)}
+    if (worst := failed.get("max_standardised_difference")) is not None:
         name = balance["covariate"][balance["after"].abs().idxmax()]
         yield (
             f"After weighting the groups still differ in {name} (standardised difference "
             f"{worst:.2f}, limit {MAX_DIFFERENCE})."
         )
-    if (share := diagnostics["equipoise"]) < MIN_EQUIPOISE:
+    if (share := failed.get("equipoise")) is not None:
         yield (
             f"Only {share:.0%} of people could plausibly have had either treatment "
             f"(limit {MIN_EQUIPOISE:.0%})."
         )
-    if (ratio := diagnostics["minimum_detectable_risk_ratio"]) > MAX_DETECTABLE_RATIO:
+    if (ratio := failed.get("minimum_detectable_risk_ratio")) is not None:
         yield f"There are too few events to detect a risk ratio below {ratio:.3g}."
     # A check that was not run can never count as passed.
-    if (error := diagnostics.get("systematic_error")) is None:
+    if "systematic_error" not in diagnostics:
         yield (
             f"Residual bias was not checked: that takes {FEWEST_CONTROLS} negative controls with "
             f"events in both groups, and there are {diagnostics['n_negative_controls']}."
         )
-    elif error >= MAX_SYSTEMATIC_ERROR:
+    elif (error := failed.get("systematic_error")) is not None:
         yield (
             f"Negative controls show bias that adjustment did not remove (expected systematic "
             f"error {error:.2f}, limit {MAX_SYSTEMATIC_ERROR})."
+        )
+    elif (margin := failed.get("null_margin")) is not None:
+        yield (
+            "The negative controls have too few events to rule out bias (it is known to within "
+            f"{margin:.2f}, limit {MAX_SYSTEMATIC_ERROR})."
+        )
+
+
+def hidden_events(exposed: Flags, at_start: Flags, kept: Flags, event: Flags) -> Iterator[str]:
+    """An outcome on the first day is taken for history. That hides a harm which is immediate."""
+    lost, share = at_start.sum(), exposed[kept | at_start].mean()
+    excess = abs((at_start & exposed).sum() - lost * share)
+    if excess > 3 * np.sqrt(lost * share * (1 - share)) and excess > 0.05 * (event & kept).sum():
+        yield (
+            "Outcomes on the day that treatment started were left out, and one group has far more. "
+            "They may be an immediate effect, or the reason for treatment."
         )
 
 

@@ -16,9 +16,9 @@ UNTIMELY = "against the order in patients' records"
 CYCLE = "the weakest arrow of a cycle"
 
 # One false arrow between two other concepts can turn a confounder into a mediator, and the more
-# is written, the more such arrows there are. So one needs a share of the usual strength of the
-# pair's own arrows: a fortieth for each of the pair's neighbours, within these bounds.
-_LOWEST_BAR, _HIGHEST_BAR = 0.1, 3.0
+# is written, the more such arrows there are. So where the pair has over `_QUIET` neighbours, one
+# needs some share of the usual strength of the pair's own arrows, which rises to `_HIGHEST_BAR`.
+_QUIET, _HIGHEST_BAR = 15, 3.0
 
 
 def assemble(
@@ -42,9 +42,11 @@ def assemble(
     direct = arrows["cause"].isin([exposure, outcome]) | arrows["effect"].isin([exposure, outcome])
     usual = arrows["strength"][direct & (arrows["support"] >= arrows["opposite"])]
     alone = arrows["support"] ** 2 / (arrows["support"] + arrows["chance"])
-    bar = np.clip(neighbours / 40, _LOWEST_BAR, _HIGHEST_BAR)
-    floor = bar * usual[~arrows["accepted"]].median()
-    weak = ~direct & ((arrows["support"] < arrows["chance"]) | (alone < floor))
+    bar = min(neighbours / 40, _HIGHEST_BAR) * usual[~arrows["accepted"]].median()
+    floor = min(bar, (neighbours - _QUIET) / 8)
+    weak = (
+        ~direct & (neighbours > _QUIET) & ((arrows["support"] < arrows["chance"]) | (alone < floor))
+    )
     given = arrows["accepted"] | (arrows["cause"] == exposure) & (arrows["effect"] == outcome)
     arrows = arrows.assign(
         cut=np.select(

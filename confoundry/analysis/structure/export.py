@@ -1,6 +1,5 @@
 """A graph whose nodes are names, in other programs' formats."""
 
-import re
 from collections.abc import Callable
 
 import networkx as nx
@@ -10,9 +9,12 @@ COLOURS = {
     "exposure": "#56B4E9",
     "outcome": "#E69F00",
     "confounder": "#009E73",
-    "mediator": "#F0E442",
+    "cause of outcome": "#80CEB9",
+    "cause of exposure": "#80CEB9",
+    "mediator": "#D55E00",
     "collider": "#CC79A7",
 }
+OTHER_COLOUR = "#AAAAAA"
 
 
 def dagitty(graph: nx.DiGraph) -> str:
@@ -34,7 +36,7 @@ def dot(graph: nx.DiGraph) -> str:
     """For Graphviz. What is adjusted for is a box, and what is not measured is dashed."""
     lines = ["rankdir=LR"]
     for node, facts in graph.nodes(data=True):
-        colour = COLOURS.get(facts.get("role"), "#EEEEEE")
+        colour = COLOURS.get(facts.get("role"), OTHER_COLOUR)
         style = "filled,dashed" if facts.get("observed") == "no" else "filled"
         shape = "box" if facts.get("adjust") else "ellipse"
         lines.append(f'{_quoted(node)} [shape={shape} style="{style}" fillcolor="{colour}"]')
@@ -58,4 +60,6 @@ FORMATS: dict[str, Callable[[nx.DiGraph], str]] = {
 
 
 def _quoted(text: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+    """dagitty has no way to write a backslash, and keeps two words for itself."""
+    plain = f"{text}_" if text in ("node", "graph") else text.replace("\\", "/")
+    return '"' + plain.replace('"', r"\"") + '"'

@@ -11,6 +11,8 @@ _OTHER_RELEVANCE = 0.15
 # What a missing arm is worth, since the literature leaves out many true links.
 # A list puts whole matches first; a graph must also hold the likely partial ones.
 _UNREPORTED_IN_LISTS, _UNREPORTED = 0.15, 0.35
+# Leaving out a confounder is worse than leaving out a mediator.
+_BOTH_ARMS = 1.5
 # A smaller graph is too small to have hubs.
 _FEWEST_CLAIMS = 1_000
 
@@ -48,6 +50,7 @@ def prominence(links: pd.DataFrame) -> pd.Series:
     for focus in ("exposure", "outcome"):
         strongest = links[[f"to_{focus}", f"from_{focus}"]].max(axis=1)
         score *= np.log1p(strongest) + _UNREPORTED
+    score *= np.where((links["to_exposure"] > 0) & (links["to_outcome"] > 0), _BOTH_ARMS, 1)
     return score * np.where(
         matters(links), 1, 0.01 * (links["from_exposure"] + links["from_outcome"] > 0)
     )

@@ -1,5 +1,6 @@
 """Read a small table that a user names in a question, such as a list of pairs."""
 
+import difflib
 import os
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from confoundry.loaders.load import Load
 from confoundry.loaders.reading.files import File
 from confoundry.loaders.reading.table import read_table
 from confoundry.loaders.source import Columns, Source
+
+_SHORTEST_LOOKALIKE = 8
 
 
 def read_frame(
@@ -30,7 +33,9 @@ def read_frame(
         folder = Path(name)
         source = Source("", "table", file.path.parent, columns=titles)
         load = Load(source, [file], folder, folder, folder, db)
-        read_table(load, "listed", columns, [file])
+        header = read_table(load, "listed", columns, [file])
+        for name in set(columns.optional) - set(header.found):
+            check_unmistaken(str(file), titles[name], header.others)
         for reason, row in db.sql(
             f"SELECT reason, row FROM {tables.REJECTED.scan(folder)}"
         ).fetchall():
@@ -40,3 +45,10 @@ def read_frame(
             )
         rows = db.sql(f"SELECT {', '.join(titles)} FROM listed").fetchall()
     return pd.DataFrame(rows, columns=list(titles.values()), dtype=object)
+
+
+def check_unmistaken(where: str, title: str, others: Sequence[str]) -> None:
+    """An optional column under a longer or misspelt name must not pass for a missing one."""
+    for other in others if len(title) >= _SHORTEST_LOOKALIKE else ():
+        if title in other.lower() or difflib.get_close_matches(other.lower(), [title], cutoff=0.8):
+            raise SourceError(f"{where} has a column {other!r}. Rename it {title!r}, or remove it.")

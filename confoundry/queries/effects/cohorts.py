@@ -23,25 +23,26 @@ class Entrants:
 
     `before` marks what was recorded by time zero. `after` has the day of each first record in the
     risk window, negated for a note's "history of", which does not say when it happened.
+    `at_start` marks what began on the very day.
     """
 
     people: pd.DataFrame
     before: sp.csc_array
     after: sp.csc_array
+    at_start: sp.csc_array
     attrition: list[tuple[str, int, int]]
 
     def had(self, concepts: Sequence[int]) -> np.ndarray:
         return flagged(self.before, concepts)
 
-    def follow(self, concepts: Sequence[int], at_risk: np.ndarray, risk_start: int) -> FollowUp:
-        """Among `at_risk`, those who reach the risk window free of these concepts."""
+    def follow(self, concepts: Sequence[int], risk_start: int) -> FollowUp:
+        """At risk are those who reach the risk window free of these concepts."""
         cells = self.after[:, np.asarray(concepts, int)]
         # Twice the day, plus one unless it is an onset: the least is the first, and says which.
-        first = 2 * self.people["days"].to_numpy(np.int64) + 1
+        first = 2 * self.people["days"].to_numpy(np.int32) + 1
         np.minimum.at(first, cells.indices, 2 * np.abs(cells.data) + (cells.data < 0))
         days, event = first >> 1, first & 1 == 0
-        kept = at_risk & ~self.had(concepts) & ((days >= risk_start) | (risk_start == 1))
-        return FollowUp(kept[at_risk], days[kept], event[kept])
+        return FollowUp(~self.had(concepts) & (days >= risk_start * (risk_start > 1)), days, event)
 
 
 def flagged(matrix: sp.csc_array, columns: Sequence[int]) -> np.ndarray:
@@ -115,13 +116,15 @@ def enrol(
     people = db.sql("SELECT * EXCLUDE (position, person) FROM entrants ORDER BY position").df()
     rows = db.sql(
         """SELECT position, concept,
-                  (greatest(date - time_zero, 0) * if(onset, 1, -1))::INTEGER AS day
+                  (greatest(date - time_zero, 0) * if(onset, 1, -1))::INTEGER AS day,
+                  date = time_zero AND onset AS at_start
            FROM entrants JOIN first_events USING (person) WHERE date - time_zero <= days"""
     ).fetchnumpy()
-    later = rows["day"] != 0
-    before = matrix(context, len(people), rows["position"][~later], rows["concept"][~later])
+    later, same_day = np.flatnonzero(rows["day"]), np.flatnonzero(rows.pop("at_start"))
+    at_start = matrix(context, len(people), rows["position"][same_day], rows["concept"][same_day])
     after = matrix(context, len(people), *(column[later] for column in rows.values()))
-    return Entrants(people, before, after, attrition)
+    before = matrix(context, len(people), rows["position"], rows["concept"], rows["day"] == 0)
+    return Entrants(people, before, after, at_start, attrition)
 
 
 def matrix(
@@ -133,8 +136,12 @@ def matrix(
 ) -> sp.csc_array:
     width = sql.count(context.db, "concepts") + 1
     cells = np.ones(len(rows), bool) if values is None else values
-    # By way of rows, since that sorts each column without comparing anything.
-    return sp.csr_array((cells, (rows, concepts)), shape=(size, width)).tocsc()
+    found = sp.coo_array((cells, (rows, concepts)), shape=(size, width))
+    # No cell comes twice. Saying so spares a sort.
+    found.has_canonical_format = True
+    by_concept = found.tocsc()
+    by_concept.eliminate_zeros()
+    return by_concept
 
 
 def _by_group(db: sql.Database, rows: str) -> tuple[int, int]:

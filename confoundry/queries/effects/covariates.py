@@ -30,7 +30,7 @@ BUILT_IN = {
 class Covariates:
     """`concepts` has each column's concept number, or 0. `history` has a column per number."""
 
-    matrix: sp.csc_array
+    matrix: sp.csr_array
     names: list[str]
     concepts: np.ndarray
     history: sp.csc_array
@@ -65,10 +65,13 @@ class Covariates:
             columns=[c for name in BUILT_IN.keys() & excluded for c in BUILT_IN[name]],
             errors="ignore",
         )
-        blocks = [history[:, concepts].astype(float), sp.csc_array(general.to_numpy(float))]
+        blocks = [
+            history[:, concepts].tocsr().astype(np.float32),
+            _sparse(general.to_numpy(np.float32)),
+        ]
         names = claim_index(context).concepts(concepts)["name"].tolist()
         return cls(
-            sp.hstack(blocks, format="csc"),
+            sp.hstack(blocks, format="csr"),
             [*names, *general],
             np.r_[concepts, np.zeros(general.shape[1], int)],
             history,
@@ -87,13 +90,23 @@ class Covariates:
             elif recorded:
                 places[name] = len(names)
                 names.append(name)
-                added.append(
-                    sp.csc_array(cohorts.flagged(self.history, recorded)[:, None], dtype=float)
-                )
-        matrix = sp.hstack([self.matrix, *added], format="csc") if added else self.matrix
+                added.append(cohorts.flagged(self.history, recorded))
+        matrix = self.matrix
+        if added:
+            matrix = sp.hstack(
+                [matrix, sp.csr_array(np.transpose(added), dtype=np.float32)], format="csr"
+            )
         return Covariates(
             matrix, names, np.r_[self.concepts, np.zeros(len(added), int)], self.history
         ), places
+
+
+def _sparse(dense: np.ndarray) -> sp.csr_array:
+    """With its zeros stored, which is far quicker than finding them."""
+    rows, columns = dense.shape
+    places = np.tile(np.arange(columns, dtype=np.int32), rows)
+    starts = np.arange(rows + 1, dtype=np.int32) * columns
+    return sp.csr_array((dense.ravel(), places, starts), shape=dense.shape)
 
 
 def _recent(context: Context, size: int, days: int) -> sp.csc_array:

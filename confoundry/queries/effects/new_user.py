@@ -1,5 +1,6 @@
 """The default estimate: a new-user cohort, the graph's covariates, and negative controls."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from confoundry.analysis.effects import propensity
+from confoundry.analysis.effects import dropout, propensity, verdict
 from confoundry.analysis.effects.intervals import Interval, e_value
 from confoundry.analysis.effects.learners import Learners
 from confoundry.analysis.effects.new_user import Analysis, Cohort, FollowUp, Method, analyse
-from confoundry.errors import QuestionError
+from confoundry.errors import ConceptError, QuestionError
 from confoundry.queries import concepts
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
@@ -21,8 +22,11 @@ from confoundry.queries.effects.covariates import BUILT_IN, Covariates
 from confoundry.queries.effects.result import NewUserEstimate
 from confoundry.queries.effects.settings import NewUser
 from confoundry.queries.structure import dag, records
+from confoundry.queries.structure.index import claim_index
 from confoundry.queries.structure.knowledge import Knowledge, check_distinct
 from confoundry.queries.structure.results import labels_of
+
+log = logging.getLogger(__name__)
 
 Groups = dict[str, list[int]]
 
@@ -39,9 +43,12 @@ class Protocol:
 
     @classmethod
     def of(cls, context: Context, settings: NewUser) -> "Protocol":
-        def groups(names: Sequence[str]) -> Groups:
+        def groups(names: Sequence[str], role: str = "covariates") -> Groups:
             built_in = [name for name in names if name.strip().lower() in BUILT_IN]
-            named = [concepts.select(context, name) for name in names if name not in built_in]
+            try:
+                named = [concepts.select(context, name) for name in names if name not in built_in]
+            except ConceptError as error:
+                raise ConceptError(f"Among the {role}: {error}") from None
             found = {each.name: records.with_descendants(context.db, each) for each in named}
             return found | {name.strip().lower(): [] for name in built_in}
 
@@ -57,7 +64,7 @@ class Protocol:
             Method(settings.risk_days, settings.target, settings.estimator, learners),
             added,
             [*(BUILT_IN.keys() & excluded), *(n for members in excluded.values() for n in members)],
-            None if listed is None else groups(listed),
+            None if listed is None else groups(listed, "negative controls"),
         )
 
 
@@ -77,6 +84,9 @@ class NewUserStudy:
                 raise QuestionError(
                     f"{against!r} is the drug itself. Choose another comparator, or none."
                 )
+            kinds = claim_index(context).concepts([drug.numbers[0], *comparator.numbers])["kind"]
+            if kinds.iloc[0] == "drug" and (kinds == "disorder").any():
+                raise QuestionError(f"{against!r} is a disorder. Name a treatment, or none.")
         self._drugs = [drug, comparator] if comparator else [drug]
         numbers = [number for each in self._drugs for number in each.numbers]
         cohorts.gather_starts(context.db, numbers)
@@ -94,21 +104,29 @@ class NewUserStudy:
         outcomes = records.with_descendants(context.db, outcome)
         blind = doubts.blind_populations(context, outcomes)
         seen = ~self._entrants.people["population"].isin(blind).to_numpy()
-        follow_up = self._entrants.follow(outcomes, seen, settings.risk_start)
-        kept = seen.copy()
-        kept[seen] = follow_up.at_risk
+        at_risk, days, event = self._entrants.follow(outcomes, settings.risk_start)
+        kept = seen & at_risk
 
         graph = self._from_graph(outcome)
-        from_graph = graph.groupby("name", sort=False)["members"].sum().to_dict()
+        allowed = graph[~graph.index.isin(self._protocol.excluded)]
+        from_graph = allowed.groupby("name", sort=False)["members"].sum().to_dict()
         covariates, places = self._covariates.including(from_graph | self._protocol.added)
-        analysis = self._analyse(covariates, list(places.values()), kept, follow_up, outcome)
+        analysis = self._analyse(
+            covariates, list(places.values()), FollowUp(kept, days, event), outcome
+        )
+        confounders = graph[graph["role"] == "confounder"].drop_duplicates("name").set_index("name")
+        recorded = [k for k, v in confounders["members"].items() if self._entrants.had(v).any()]
+        at_start = seen & cohorts.flagged(self._entrants.at_start, outcomes)
         if analysis.effect:
-            reasons = [*analysis.reasons, *self._doubts(blind, places)]
+            reasons = [
+                *analysis.reasons,
+                *self._doubts(blind, places, recorded),
+                *verdict.hidden_events(self._exposed, at_start, kept, event),
+            ]
         else:
             reasons = doubts.unrecorded(context, [*self._drugs, outcome]) or analysis.reasons
         in_model = [name for name in places if name in analysis.covariates]
-        confounders = graph["name"][graph["role"] == "confounder"].unique().tolist()
-        exposed, event = self._exposed[kept], follow_up.event
+        exposed, event = self._exposed[kept], event[kept]
         return NewUserEstimate(
             drug=self._drugs[0].name,
             outcome=outcome.name,
@@ -120,15 +138,16 @@ class NewUserStudy:
             verdict="refused" if not analysis.effect else "caution" if reasons else "pass",
             reasons=reasons,
             covariates=[*in_model, *(name for name in analysis.covariates if name not in in_model)],
-            confounders=[name for name in confounders if name in in_model],
+            confounders=[name for name in confounders.index if name in in_model],
             graph_covariates=[name for name in from_graph if name in in_model],
-            unmeasured_confounders=[name for name in confounders if name not in places],
+            unmeasured_confounders=[name for name in confounders.index if name not in recorded],
             comparator_reason=self._why,
+            comparator_concept=self._drugs[1] if self._drugs[1:] else None,
             risk_days=settings.risk_days,
             release=context.release,
             settings=settings,
             diagnostics=analysis.diagnostics,
-            attrition=self._attrition(seen, seen & ~self._entrants.had(outcomes), kept),
+            attrition=self._attrition(seen, seen & ~self._entrants.had(outcomes), at_start, kept),
             calibrated_p=analysis.calibrated_p,
             **result.measures(analysis.crude, analysis.effect),
             **result.named(
@@ -149,23 +168,27 @@ class NewUserStudy:
         return propensity.fit(matrix, self._exposed, np.zeros(matrix.shape[1], bool))
 
     @cached_property
+    def _dropout_strata(self) -> np.ndarray:
+        leaves = self._entrants.people["days"].to_numpy() < self._settings.risk_days
+        return dropout.strata(self._covariates.matrix, self._exposed, leaves)
+
+    @cached_property
     def _candidate_controls(self) -> list[int]:
         return controls.candidates(self._context, self._drugs, self._entrants)
 
     def _from_graph(self, outcome: Selection) -> pd.DataFrame:
         if self._settings.covariates_from == "records":
             return pd.DataFrame(columns=["name", "role", "members"])
-        found = dag.candidates(self._context, self._drugs, outcome)
-        return found[~found.index.isin(self._protocol.excluded)]
+        return dag.candidates(self._context, self._drugs, outcome)
 
     def _analyse(
         self,
         covariates: Covariates,
         places: list[int],
-        kept: np.ndarray,
         follow_up: FollowUp,
         outcome: Selection,
     ) -> Analysis:
+        kept, days, event = follow_up
         asked = [column for name in self._protocol.added for column in BUILT_IN.get(name, ())]
         forced = np.isin(covariates.names, asked) & (covariates.concepts == 0)
         forced[places] = True
@@ -175,13 +198,23 @@ class NewUserStudy:
         if select and 0 < self._exposed.sum() < len(kept):
             start = self._first_fit.widened(len(forced))
         cohort = Cohort(
-            self._exposed[kept], *follow_up[1:], matrix, covariates.names, forced, select
+            self._exposed[kept],
+            days[kept],
+            event[kept],
+            matrix,
+            covariates.names,
+            forced,
+            select,
+            self._dropout_strata[kept],
         )
         return analyse(cohort, self._protocol.method, self._controls(outcome, kept), start)
 
     def _controls(self, outcome: Selection, kept: np.ndarray) -> Iterator[tuple[str, FollowUp]]:
-        context, chosen = self._context, self._protocol.controls
-        own = set(controls.relatives(context, outcome.numbers))
+        context, chosen, rows = self._context, self._protocol.controls, np.flatnonzero(kept)
+        own = {
+            *controls.relatives(context, outcome.numbers),
+            *(n for d in self._drugs for n in d.numbers),
+        }
         if chosen is None and self._candidate_controls:
             knowledge = Knowledge(context, [outcome])
             own |= controls.near(knowledge, outcome)
@@ -189,10 +222,17 @@ class NewUserStudy:
             names = labels_of(knowledge.claims.concepts(numbers))
             chosen = {name: [number] for number, name in names.items()}
         for name, members in (chosen or {}).items():
-            if not own.intersection(members):
-                yield name, self._entrants.follow(members, kept, self._settings.risk_start)
+            if own.intersection(members):
+                log.warning(
+                    "%s is no negative control here: it is, or holds, the outcome or a drug.", name
+                )
+            else:
+                follow_up = self._entrants.follow(members, self._settings.risk_start)
+                yield name, FollowUp._make(each.take(rows) for each in follow_up)
 
-    def _doubts(self, blind: list[str], places: dict[str, int]) -> Iterator[str]:
+    def _doubts(
+        self, blind: list[str], places: dict[str, int], confounders: list[str]
+    ) -> Iterator[str]:
         if not self._drugs[1:]:
             yield "Non-users may differ from users in ways that are not recorded."
         if self._entrants.people["inferred"].any():
@@ -201,11 +241,20 @@ class NewUserStudy:
             n for n, members in self._protocol.added.items() if members and n not in places
         ]:
             yield f"Nobody's earlier records have {'; '.join(absent)}, so it was not adjusted for."
+        if ignored := [name for name in confounders if name not in places]:
+            yield (
+                f"The settings keep recorded confounders out of the model: {'; '.join(ignored)}. "
+                "If they are none, reject their arrows in rulings.csv."
+            )
         yield from doubts.about_records(self._context, self._drugs, blind)
 
-    def _attrition(self, seen: np.ndarray, free: np.ndarray, kept: np.ndarray) -> pd.DataFrame:
+    def _attrition(
+        self, seen: np.ndarray, free: np.ndarray, at_start: np.ndarray, kept: np.ndarray
+    ) -> pd.DataFrame:
         steps = {} if seen.all() else {"Are in a population that records the outcome": seen}
-        steps["Have not had the outcome"] = free
+        steps["Had not had the outcome"] = free | at_start
+        if at_start.any():
+            steps["Did not have it on the first day"] = free
         if (start := self._settings.risk_start) > 1:
             steps[f"Are still at risk on day {start:,}"] = kept
         rows = [

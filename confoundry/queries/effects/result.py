@@ -1,15 +1,22 @@
 """The result of `estimate`."""
 
-import shlex
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any
+from functools import partial
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from confoundry.analysis.effects.intervals import Effect, Interval
+from confoundry.errors import QuestionError, choice
+from confoundry.queries.concepts import Selection
 from confoundry.queries.effects.settings import Settings
 from confoundry.queries.pairs import Pair
+
+if TYPE_CHECKING:
+    from confoundry.figures.canvas import Picture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,19 +61,35 @@ class Estimate:
     @property
     def command(self) -> str:
         """What repeats this estimate on the same release. A learner can only be given in Python."""
-        drug, outcome, comparator = self.asked or (self.drug, self.outcome, self.comparator)
-        words = ["confoundry", "estimate", drug, outcome]
-        chosen = {
-            "comparator": comparator,
-            "design": None if self.design == "new-user" else self.design,
+        pair = self.asked or Pair(self.drug, self.outcome, self.comparator)
+        return self.settings.command("estimate", pair)
+
+    @property
+    def ratios(self) -> dict[str, Interval]:
+        """Those that could be estimated. The last is the best."""
+        found = {
+            "Crude": (self.crude_risk_ratio, self.crude_lower, self.crude_upper),
+            "Adjusted": (self.risk_ratio, self.lower, self.upper),
+            "Calibrated": (
+                self.calibrated_risk_ratio,
+                self.calibrated_lower,
+                self.calibrated_upper,
+            ),
         }
-        for name, value in (chosen | self.settings.changed()).items():
-            values = (
-                (value or ["none"]) if isinstance(value, tuple) else [value] * (value is not None)
-            )
-            option = "--" + name.replace("_", "-").removesuffix("s" * (name == "negative_controls"))
-            words += [word for each in values for word in (option, str(each))]
-        return shlex.join(words)
+        return {name: Interval._make(each) for name, each in found.items() if each[0] is not None}
+
+    def plot(self, kind: str = "forest") -> "Picture":
+        """One of "forest", "balance", "overlap", "incidence" and "negative-controls"."""
+        plots = self.plots()
+        if not plots:
+            raise QuestionError(f"There is nothing to plot. {' '.join(self.reasons)}")
+        return plots[choice("plot for this estimate", kind.replace("_", "-"), plots)]()
+
+    def plots(self) -> dict[str, Callable[[], "Picture"]]:
+        """What can be drawn, by name."""
+        from confoundry.figures import estimates
+
+        return {"forest": partial(estimates.forest, self.ratios)} if self.risk_ratio else {}
 
     def to_row(self) -> dict[str, Any]:
         row = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
@@ -82,14 +105,25 @@ class Estimate:
         return pd.DataFrame([self.to_row()])
 
     def __str__(self) -> str:
-        title, lines = self._summary()
-        lines["Verdict"] = " ".join([f"{self.verdict}.", *self.reasons])
+        title, lines = self._lines()
         body = (
             textwrap.fill(text, 100, initial_indent=f"  {label:<18}", subsequent_indent=" " * 20)
             for label, text in lines.items()
-            if text
         )
         return "\n".join([title, *body])
+
+    def _repr_html_(self) -> str:
+        title, lines = self._lines()
+        cell = 'style="text-align: left"'
+        rows = (
+            f"<tr><th {cell}>{k}</th><td {cell}>{escape(v)}</td></tr>" for k, v in lines.items()
+        )
+        return f"<p><b>{escape(title)}</b></p><table>{''.join(rows)}</table>"
+
+    def _lines(self) -> tuple[str, dict[str, str]]:
+        title, lines = self._summary()
+        lines["Verdict"] = " ".join([f"{self.verdict}.", *self.reasons])
+        return title, {label: text for label, text in lines.items() if text}
 
     def _summary(self) -> tuple[str, dict[str, Any]]:
         raise NotImplementedError
@@ -109,6 +143,7 @@ class NewUserEstimate(Estimate):
     e_value: float | None = None
     e_value_bound: float | None = None
     comparator_reason: str = ""
+    comparator_concept: Selection | None = field(default=None, repr=False, compare=False)
     graph_covariates: list[str] = field(default_factory=list)
     risk_days: int
     attrition: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
@@ -119,9 +154,30 @@ class NewUserEstimate(Estimate):
 
     design = "new-user"
 
+    @property
+    def against(self) -> str:
+        return "non-users" if self.comparator == "none" else str(self.comparator)
+
+    def plots(self) -> dict[str, Callable[[], "Picture"]]:
+        from confoundry.figures import estimates
+
+        if not (found := super().plots()):
+            return found
+        names = self.drug, self.against
+        found["incidence"] = partial(estimates.incidence, self.incidence, names)
+        found["overlap"] = partial(estimates.overlap, self.overlap, names)
+        if len(self.balance):
+            found["balance"] = partial(estimates.balance, self.balance)
+        if self.calibrated_risk_ratio:
+            null = self.diagnostics["null_mean"], self.diagnostics["null_sd"]
+            own = self.ratios["Adjusted"]
+            found["negative-controls"] = partial(
+                estimates.negative_controls, self.negative_controls, null, own
+            )
+        return found
+
     def _summary(self) -> tuple[str, dict[str, Any]]:
         others = len(self.covariates) - len(self.graph_covariates)
-        against = "non-users" if self.comparator == "none" else self.comparator
         calibrated = _ratio(
             self.calibrated_risk_ratio, self.calibrated_lower, self.calibrated_upper
         )
@@ -143,13 +199,15 @@ class NewUserEstimate(Estimate):
             ),
             "E-value": self.e_value
             and f"{self.e_value:.2f}, and {self.e_value_bound:.2f} for the interval",
-            "From the graph": self.risk_ratio
-            and (_some(self.graph_covariates) or "nothing that is recorded"),
+            "From the graph": self.risk_ratio and (_some(self.graph_covariates) or "nothing"),
             "From the records": self.risk_ratio
             and f"{others} further covariate{'s' * (others != 1)}",
             "Not recorded": _some(self.unmeasured_confounders),
         }
-        return f"{self.drug} against {against}: {self.outcome} within {self.risk_days} days", lines
+        return (
+            f"{self.drug} against {self.against}: {self.outcome} within {self.risk_days} days",
+            lines,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,13 @@
 """The options of an estimate."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
 from confoundry.errors import QuestionError, choice, suggest
+from confoundry.queries.pairs import Pair
 
 _CENTURY = 36_500
 
@@ -24,13 +26,18 @@ class Settings:
             value = _checked(each.name, getattr(self, each.name), each.metadata.get("allowed"))
             object.__setattr__(self, each.name, value)
 
-    def changed(self) -> dict[str, Any]:
-        values = ((each, getattr(self, each.name)) for each in fields(self))
-        return {
-            each.name: value
-            for each, value in values
-            if type(value) is not type(each.default) or value != each.default
-        }
+    def command(self, name: str, pair: Pair, *more: str) -> str:
+        """The command line for these settings."""
+        words = ["confoundry", name, pair.drug, pair.outcome]
+        words += ["--comparator", pair.comparator] if pair.comparator else []
+        words += ["--design", "cross-sectional"] * isinstance(self, CrossSectional)
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if type(value) is not type(each.default) or value != each.default:
+                option = "--" + each.name.replace("_", "-").replace("controls", "control")
+                values = (value or ["none"]) if isinstance(value, tuple) else [value]
+                words += [word for one in values for word in (option, str(one))]
+        return shlex.join([*words, *more])
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,8 @@ class NewUser(Settings):
         super().__post_init__()
         if self.risk_start > self.risk_days:
             raise QuestionError("The risk window cannot start after its last day.")
+        if self.folds and self.estimator == "weighting" and self.learner is None:
+            raise QuestionError("Folds are for a learner, or an estimator other than weighting.")
 
 
 @dataclass(frozen=True)

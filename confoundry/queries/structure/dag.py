@@ -7,7 +7,8 @@ import pandas as pd
 from confoundry.analysis.structure import assembly
 from confoundry.analysis.structure.adjustment import METHODS, adjustment_set
 from confoundry.analysis.structure.roles import CAUSES, ROLES, roles
-from confoundry.errors import QuestionError, choice
+from confoundry.errors import ConceptError, QuestionError, choice
+from confoundry.queries import concepts
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.structure import citing, records, selection
@@ -16,9 +17,10 @@ from confoundry.queries.structure.reasons import Explainer
 from confoundry.queries.structure.results import Dag
 
 _COLUMNS = ["id", "name", "role", "adjust", "reason", "conflict", "measured"]
+_BACKGROUND = ("age", "sex", "calendar time")
 MOST_CONCEPTS = 20_000
 # An estimate can use more covariates than a reader can take in.
-_CONCEPTS_FOR_ESTIMATES = 60
+CONCEPTS_FOR_ESTIMATES = 60
 
 
 def dag(
@@ -82,15 +84,16 @@ def audit(
     context: Context,
     drug: Selection,
     outcome: Selection,
-    asked: Sequence[Selection],
+    names: Sequence[str],
     *,
     limit: int | None,
     adjustment: str,
     until: int | None,
 ) -> pd.DataFrame:
     """One row for each covariate, in the order given."""
+    asked = [_covariate(context, name) for name in names]
     own = dict.fromkeys(drug.ids, "exposure") | dict.fromkeys(outcome.ids, "outcome")
-    others = [each for each in asked if not own.keys() & each.ids]
+    others = [each for each in asked if each.ids and not own.keys() & each.ids]
     # Concepts of different sets may overlap, so a set is judged in a graph of its own.
     single = [each for each in others if len(each.ids) == 1]
 
@@ -100,12 +103,24 @@ def audit(
 
     shared, rows = judged(single), []
     for each in asked:
-        if role := next((own[member] for member in each.ids if member in own), None):
+        if not each.ids:
+            reason = "No drug can change it, and it often confounds."
+            rows.append([None, each.name, "background", True, reason, False, None])
+        elif role := next((own[member] for member in each.ids if member in own), None):
             reason = f"It is, or holds, the {role} itself."
             rows.append(["; ".join(each.ids), each.name, role, False, reason, False, None])
         else:
             rows.append(list((shared if each in single else judged([each])).loc[each.numbers[0]]))
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _covariate(context: Context, name: str) -> Selection:
+    try:
+        return concepts.select(context, name)
+    except ConceptError:
+        if name.strip().lower() in _BACKGROUND:
+            return Selection(name.strip().lower(), [], [])
+        raise
 
 
 def candidates(context: Context, drugs: Sequence[Selection], outcome: Selection) -> pd.DataFrame:
@@ -114,7 +129,7 @@ def candidates(context: Context, drugs: Sequence[Selection], outcome: Selection)
     A concept whose role is in dispute is among them. Only its earlier records are used, and those
     cannot be effects of the drug.
     """
-    graphs = [dag(context, drug, outcome, limit=_CONCEPTS_FOR_ESTIMATES) for drug in drugs]
+    graphs = [dag(context, drug, outcome, limit=CONCEPTS_FOR_ESTIMATES) for drug in drugs]
     found = pd.concat([each.concepts for each in graphs])
     found = found[found["adjust"] | found["conflict"] & (found["role"] == "mediator")]
     found = found.sort_values("role", key=lambda role: role.map(ROLES.index), kind="stable")

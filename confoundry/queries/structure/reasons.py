@@ -8,15 +8,18 @@ import pandas as pd
 
 from confoundry.analysis.structure import assembly
 
+_INCOMPLETE = "A cause of either is adjusted for, since the literature misses links."
+_ONLY_EARLIER = "Only its records from before treatment are safe to adjust for."
 _ADVICE = {
     "confounder": "",
-    "cause of outcome": "No link to the drug is reported, but the literature is incomplete.",
-    "cause of exposure": "No link to the outcome is reported, but the literature is incomplete.",
+    "cause of outcome": _INCOMPLETE,
+    "cause of exposure": _INCOMPLETE,
     "mediator": "Adjusting for it would hide part of the effect.",
     "collider": "Adjusting for it would create a false association.",
-    "effect of exposure": "Adjusting for it can only add bias.",
-    "effect of outcome": "Adjusting for it can only add bias.",
-    "unrelated": "No causal path to or from the pair is reported, but one may exist.",
+    "effect of exposure": _ONLY_EARLIER,
+    "effect of outcome": _ONLY_EARLIER,
+    "unrelated": "The graph knows no path from it, which is no evidence against it. Keep it if you "
+    "have a reason and it dates from before treatment; `estimate` does if it is out of balance.",
 }
 _VERBS = {
     (True, "drug"): "decides who gets the drug",
@@ -59,8 +62,10 @@ class Explainer:
             if number in steps
         ]
         if row.role == "collider" and len(links) < 2:
-            parents = sorted(self._names[parent] for parent in self._graph.pred[number])
-            links = [*links, f"is an effect of {' and '.join(parents[:3])}"]
+            parents = sorted(
+                self._names[n] for n in self._graph.pred[number] if n not in self._foci
+            )
+            links += [f"follows from {' and '.join(parents[:3])}"] if parents else []
         sentences = [f"It {' and '.join(links)}." if links else "", self._advice(row)]
         sentences += map(self._dispute, self._disputes[number])
         if row.measured is False and row.role in (

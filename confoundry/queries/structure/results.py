@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import pandas as pd
@@ -13,6 +13,9 @@ import pandas as pd
 from confoundry.analysis.structure import export
 from confoundry.analysis.structure.assembly import WEAK
 from confoundry.errors import QuestionError
+
+if TYPE_CHECKING:
+    from confoundry.figures.canvas import Picture
 
 _STATUS = {
     "sufficient": "The marked concepts block every biasing path in this graph.",
@@ -47,7 +50,7 @@ class Drawable(ABC):
     def _repr_html_(self) -> str:
         return "".join(
             f"<p>{escape(line)}</p>" for line in self.summary()
-        ) + self.to_frame().to_html(index=False)
+        ) + self.to_frame().to_html(index=False, justify="left")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +66,8 @@ class Dag(Drawable):
     status: str
     left_out: int
     concepts: pd.DataFrame = field(repr=False)
-    _nodes: pd.DataFrame = field(repr=False)
-    _arrows: pd.DataFrame = field(repr=False)
+    numbered_nodes: pd.DataFrame = field(repr=False)
+    numbered_arrows: pd.DataFrame = field(repr=False)
 
     def to_frame(self) -> pd.DataFrame:
         """Each concept's role, whether to adjust for it, and why."""
@@ -82,9 +85,9 @@ class Dag(Drawable):
     @property
     def edges(self) -> pd.DataFrame:
         """Every claimed arrow among the concepts. `cut` says why one is not in the graph."""
-        labels = labels_of(self._nodes)
-        ends = {end: self._arrows[end].map(labels) for end in ("cause", "effect")}
-        return self._arrows.assign(**ends).round({"strength": 2}).reset_index(drop=True)
+        labels = labels_of(self.numbered_nodes)
+        ends = {end: self.numbered_arrows[end].map(labels) for end in ("cause", "effect")}
+        return self.numbered_arrows.assign(**ends).round({"strength": 2}).reset_index(drop=True)
 
     @property
     def cut(self) -> pd.DataFrame:
@@ -94,9 +97,11 @@ class Dag(Drawable):
 
     def to_networkx(self) -> nx.DiGraph:
         """Nodes are names. `observed` is "yes" or "no", as DoWhy reads it."""
-        labels, graph = labels_of(self._nodes), nx.DiGraph()
-        for number, role in zip(self._nodes.index, ("exposure", "outcome"), strict=False):
-            graph.add_node(labels[number], id=self._nodes["id"][number], role=role, observed="yes")
+        labels, graph = labels_of(self.numbered_nodes), nx.DiGraph()
+        for number, role in zip(self.numbered_nodes.index, ("exposure", "outcome"), strict=False):
+            graph.add_node(
+                labels[number], id=self.numbered_nodes["id"][number], role=role, observed="yes"
+            )
         graph.add_edge(*graph, claims="under study")
         for row in self.concepts.itertuples():
             observed = "no" if row.measured is False else "yes"
@@ -106,14 +111,22 @@ class Dag(Drawable):
             graph.add_edge(edge.cause, edge.effect, strength=edge.strength, claims=edge.claims)
         return graph
 
+    def plot(self) -> "Picture":
+        """The best supported of each role. What patient data does not measure is dashed."""
+        from confoundry.figures.graphs import pair_graph
+
+        return pair_graph(self.to_networkx())
+
     def summary(self) -> list[str]:
         lines = [f"{self.drug} and {self.outcome}. {_STATUS[self.status]}"]
         if self.unmeasured_confounders:
             lines.append(f"Unmeasured confounders: {'; '.join(self.unmeasured_confounders)}.")
         if self.left_out:
             lines.append(f"Less supported causes that a higher limit would add: {self.left_out:,}.")
-        drug, outcome = self._nodes.index[:2]
-        if ((self._arrows["cause"] == outcome) & (self._arrows["effect"] == drug)).any():
+        drug, outcome = self.numbered_nodes.index[:2]
+        if (
+            (self.numbered_arrows["cause"] == outcome) & (self.numbered_arrows["effect"] == drug)
+        ).any():
             lines.append("The drug is also said to be given for the outcome, or avoided in it.")
         return lines
 
@@ -141,6 +154,12 @@ class CausalGraph(Drawable):
             graph.add_node(edge.effect, id=edge.effect_id)
             graph.add_edge(edge.cause, edge.effect, claims=edge.claims, patients=edge.patients)
         return graph
+
+    def plot(self) -> "Picture":
+        """The shortest paths to and from the condition, with up to 20 conditions at each step."""
+        from confoundry.figures.graphs import condition_graph
+
+        return condition_graph(self.to_networkx())
 
     def summary(self) -> list[str]:
         untested = int((self.edges["patients"] == "untested").sum())

@@ -2,24 +2,29 @@
 
 import hashlib
 import json
+import logging
 import re
-from dataclasses import astuple, dataclass
-from functools import cached_property
-from itertools import product
+from dataclasses import astuple, dataclass, replace
+from functools import cache, cached_property
+from itertools import compress, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from confoundry.analysis.structure import arrows
+from confoundry.analysis.structure.cycles import closing_arrows
 from confoundry.errors import ConceptError, ConfigError, suggest
 from confoundry.queries import concepts
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.structure.claims import claim_frame
+from confoundry.queries.structure.index import claim_index
 
-_FILE = re.compile(r"rulings\.(csv|tsv|txt|xlsx|xls|ods)", re.I)
+log = logging.getLogger(__name__)
+
+_FILE = re.compile(r"rulings(\.csv)?\.(csv|tsv|txt|xlsx|xls|ods)", re.I)
 _VERBS = {"accept": "accepted", "reject": "rejected", "reverse": "reversed"}
 _PREDICATES = [name for name in arrows.FORWARD | arrows.BACKWARD if name != arrows.ACCEPTED]
 
@@ -34,6 +39,7 @@ class Ruling:
     effect_id: str
     accepted: bool
     reason: str
+    claimed: bool = True
 
 
 class Rulings(list[Ruling]):
@@ -100,7 +106,20 @@ def read(context: Context) -> Rulings:
 
     settings = hashlib.sha256(content).hexdigest(), dict(context.concept_sets)
     folder = stored(context, "rulings", settings, write)
-    return Rulings(Ruling(*row) for row in json.loads((folder / "rulings.json").read_text()))
+    found = Rulings(Ruling(*row) for row in json.loads((folder / "rulings.json").read_text()))
+    if idle := [each.reason for each in found if not each.accepted and not each.claimed]:
+        _warn_once(folder, paths[0], idle[0])
+    return found
+
+
+@cache
+def _warn_once(version: Path, path: Path, reason: str) -> None:
+    log.warning(
+        "%s rejects an arrow that no source claims (%r). Check its predicate and direction with "
+        "`confoundry rulings` and `confoundry evidence`.",
+        path,
+        reason,
+    )
 
 
 def _resolve(context: Context, path: Path) -> list[Ruling]:
@@ -120,13 +139,20 @@ def _resolve(context: Context, path: Path) -> list[Ruling]:
             raise ConfigError(
                 f"{path}, the ruling on {row['subject']!r} and {row['object']!r}: {error}"
             ) from None
-    for (cause, effect), ruling in found.items():
-        if ruling.accepted and (opposite := found.get((effect, cause))) and opposite.accepted:
-            raise ConfigError(
-                f"{path} accepts both directions between {ruling.cause_id} and {ruling.effect_id}. "
-                "Keep the one that comes first in time."
-            )
-    return list(found.values())
+    accepted = [arrow for arrow, ruling in found.items() if ruling.accepted]
+    for arrow in compress(accepted, closing_arrows(accepted)):
+        raise ConfigError(
+            f"{path} accepts arrows in both directions, or round a cycle, between "
+            f"{found[arrow].cause_id} and {found[arrow].effect_id}. Keep those that come first in "
+            "time."
+        )
+    claims = claim_index(context).among(
+        sorted({end for arrow in found for end in arrow}), _PREDICATES
+    )
+    drawn = set(zip(*arrows.ends(claims), strict=True))
+    # A row about concept sets has done its work if any of its arrows was claimed.
+    working = {ruling.reason for arrow, ruling in found.items() if arrow in drawn}
+    return [replace(ruling, claimed=ruling.reason in working) for ruling in found.values()]
 
 
 def _rulings_of(context: Context, predicate: str | None, **row: str) -> list[Ruling]:

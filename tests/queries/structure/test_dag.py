@@ -55,7 +55,7 @@ def test_cycles_lose_their_weakest_arrow_and_conflicts_are_flagged(build):
 
 
 def test_a_long_mediating_path_and_a_distant_common_cause_are_found(build):
-    paths = """drug CAUSES m1 5; m1 CAUSES m2 5; m2 CAUSES m3 5; m3 CAUSES bleed 5
+    paths = """drug CAUSES m1 200; m1 CAUSES m2 1; m2 CAUSES m3 2; m3 CAUSES bleed 200
         drug TREATS a 5; u CAUSES a 5; u CAUSES b 5; b CAUSES bleed 5"""
     found = verdicts(build(triples(paths), t=TRIPLES).dag("drug", "bleed"))
     assert {found[name] for name in ("m1", "m2", "m3")} == {("mediator", False)}
@@ -84,7 +84,7 @@ def test_patients_timing_overrules_the_weight_of_evidence(build, date, role):
 def test_audit_judges_a_users_list_in_its_order(build):
     more = "gout CAUSES pain 5; age CAUSES pain 5; rash CAUSES itch 5"
     kg = build(triples(TEXTBOOK + more), '[concept_sets]\ngut = ["ulcer", "itch"]', t=TRIPLES)
-    found = kg.audit("drug", "bleed", ["erosion", "pain", "rash"], "gut", "ULCER", "bleed")
+    found = kg.audit("drug", "bleed", ["erosion", "pain", "rash"], "gut", "ULCER", "bleed", "Sex")
     assert list(verdicts(found).items()) == [
         ("erosion", ("mediator", False)),
         ("pain", ("collider", False)),
@@ -92,6 +92,7 @@ def test_audit_judges_a_users_list_in_its_order(build):
         ("gut", ("confounder", True)),
         ("ulcer", ("confounder", True)),
         ("bleed", ("outcome", False)),
+        ("sex", ("background", True)),
     ]
 
 

@@ -60,3 +60,9 @@ def test_a_faulty_ruling_stops_the_question_and_names_the_cause(kg):
     for empty in ("", HEADER):
         (kg.folder / "rulings.csv").write_text(empty)
         assert kg.rulings().empty
+
+
+def test_a_rejection_that_matches_no_claim_is_pointed_out(kg, caplog):
+    (kg.folder / "rulings.csv.txt").write_text(HEADER + "drug,,gout,reject,Meant TREATS\n")
+    kg.dag("drug", "bleed")
+    assert "no source claims ('Meant TREATS')" in caplog.text

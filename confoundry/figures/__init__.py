@@ -1,0 +1,1 @@
+"""Figures, drawn from plain frames and graphs. The report and `.plot()` share them."""
