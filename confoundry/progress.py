@@ -2,7 +2,7 @@
 
 import logging
 import sys
-import time
+from time import monotonic
 
 log = logging.getLogger("confoundry")
 
@@ -26,11 +26,11 @@ class Meter:
     """It is silent for work that ends within a few seconds."""
 
     def __init__(self, task: str) -> None:
-        self._task, self._started = task, time.monotonic()
+        self._task, self._started = task, monotonic()
         self._spoke = self._started
 
     def reach(self, share: float) -> None:
-        if (now := time.monotonic()) - self._spoke >= _SECONDS_BETWEEN and share > 0:
+        if (now := monotonic()) - self._spoke >= _SECONDS_BETWEEN and share > 0:
             left = (now - self._started) * (1 / share - 1)
             log.info("%s: %.0f%%, about %.0f s to go", self._task, 100 * share, left)
             self._spoke = now

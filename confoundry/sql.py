@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,21 @@ def connect(scratch: Path | None = None) -> Database:
         db = duckdb.connect(config={"memory_limit": memory, "temp_directory": str(scratch or "")})
     except duckdb.Error:
         raise ConfigError(f"CONFOUNDRY_MEMORY is {memory!r}. Give a size such as 8GB.") from None
-    db.execute("SET enable_progress_bar = false")
+    # In a notebook without ipywidgets the bar is off already, and setting it at all is an error.
+    if scalar(db, "SELECT current_setting('enable_progress_bar')"):
+        db.execute("SET enable_progress_bar = false")
     return db
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into an error of its own. This turns it back."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def literal(value: object) -> str:

@@ -6,8 +6,18 @@ import pytest
 
 from confoundry import tables
 from confoundry.errors import ConceptError
-from tests.conftest import ENGINES, serve
-from tests.workspaces import command, edges, nodes, released, source, steps, stored, write
+from tests.workspaces import (
+    ENGINES,
+    command,
+    edges,
+    nodes,
+    released,
+    serve,
+    source,
+    steps,
+    stored,
+    write,
+)
 
 DRUGCENTRAL = {"drug": "DRUG_NAME", "condition": "INDICATION_FDB", "condition_id": "UMLS_CUI"}
 

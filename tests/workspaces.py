@@ -11,6 +11,8 @@ import confoundry
 from confoundry import sql
 from confoundry.workspace.store import Store
 
+ENGINES = ("embedded", "neo4j")
+
 
 def lacking(reason):
     """Skip a test whose server is not installed, or in CI fail it."""
@@ -99,3 +101,16 @@ def omop(concepts, people, periods, conditions=(), drugs=(), **others):
         for (table, header), each in zip(headers.items(), rows, strict=True)
     }
     return files | {f"cdm/{table}.csv": text for table, text in others.items()}
+
+
+def serve(request, kg):
+    """Yield a workspace on the engine that the fixture's parameter names."""
+    try:
+        if request.param == "neo4j":
+            request.getfixturevalue("needs_neo4j")
+            kg.start_neo4j()
+        assert kg.summary()["engine"].lower().startswith(request.param)
+        yield kg
+    finally:
+        kg.stop_neo4j()
+        kg.close()

@@ -24,14 +24,22 @@ class Questions(ABC):
     """Name a concept by its id, a code, a name or a synonym in any letter case."""
 
     def search(self, text: str, *, limit: int = 25) -> pd.DataFrame:
-        """Concepts whose names hold the words of `text`, best first."""
+        """Concepts whose names hold the words of `text`, best first.
+
+        >>> kg.search("ulcer")["name"].tolist()
+        ['Peptic ulcer']
+        """
         with self._context() as context:
             return concepts.search(context, text, checked_limit(limit))
 
     def cypher(
         self, query: str, /, *, timeout: float = TIMEOUT_SECONDS, **parameters: object
     ) -> pd.DataFrame:
-        """Run a read-only query. Pass values as parameters: `$name` in the text."""
+        """Run a read-only query. Pass values as parameters: `$name` in the text.
+
+        >>> kg.cypher("MATCH (c:Concept {name: $n}) RETURN c.kind AS kind", n="Gout")["kind"][0]
+        'disorder'
+        """
         if not timeout >= 0.01:
             raise QuestionError("The timeout must be a number of seconds above 0.")
         with self._context() as context:
@@ -50,6 +58,9 @@ class Questions(ABC):
 
         "combined" weighs all the evidence. "exact" and "psi" are Malec et al.'s searches. With no
         `limit` there are 25 rows, or for "exact" all. `until` counts only papers up to that year.
+
+        >>> kg.confounders("celecoxib", "GI bleed", limit=2)["name"].tolist()
+        ['Peptic ulcer', 'Rheumatoid arthritis']
         """
         if (name := choice("search", search, SEARCHES)) == "exact":
             return self.pattern("confounders", drug, outcome, limit=limit, until=until)
@@ -65,13 +76,21 @@ class Questions(ABC):
     def mediators(
         self, drug: str, outcome: str, *, limit: int | None = None, until: int | None = None
     ) -> pd.DataFrame:
-        """What the drug causes that in turn causes the outcome."""
+        """What the drug causes that in turn causes the outcome.
+
+        >>> kg.mediators("celecoxib", "GI bleed")["name"].tolist()
+        ['Gastric erosion']
+        """
         return self.pattern("mediators", drug, outcome, limit=limit, until=until)
 
     def colliders(
         self, drug: str, outcome: str, *, limit: int | None = None, until: int | None = None
     ) -> pd.DataFrame:
-        """What both the drug and the outcome cause."""
+        """What both the drug and the outcome cause.
+
+        >>> kg.colliders("celecoxib", "GI bleed")["name"].tolist()
+        ['Anemia']
+        """
         return self.pattern("colliders", drug, outcome, limit=limit, until=until)
 
     def pattern(
@@ -83,7 +102,11 @@ class Questions(ABC):
         limit: int | None = None,
         until: int | None = None,
     ) -> pd.DataFrame:
-        """Run one of the discovery patterns that `patterns` lists."""
+        """Run one of the discovery patterns that `patterns` lists.
+
+        >>> kg.pattern("label-confounders", "celecoxib", "GI bleed")["name"].tolist()
+        ['Rheumatoid arthritis']
+        """
         with self._context() as context:
             found = patterns.discover(context, name, *_pair(context, drug, outcome), until)
             return found[: checked_limit(limit)]
@@ -105,6 +128,9 @@ class Questions(ABC):
         """An acyclic graph of up to `limit` concepts, with each one's role and whether to adjust.
 
         `adjustment` is "causes" (of either end), "minimal" or "optimal".
+
+        >>> kg.dag("celecoxib", "GI bleed", adjustment="minimal").covariates
+        ['Peptic ulcer', 'Rheumatoid arthritis', 'Chronic kidney disease', 'Gout']
         """
         from confoundry.queries.structure.dag import dag
 
@@ -121,7 +147,11 @@ class Questions(ABC):
         limit: int = 40,
         until: int | None = None,
     ) -> pd.DataFrame:
-        """The verdicts of `dag` on your own covariates, given one by one or as a list."""
+        """The verdicts of `dag` on your own covariates, given one by one or as a list.
+
+        >>> kg.audit("celecoxib", "GI bleed", "gout", "anemia")["role"].tolist()
+        ['confounder', 'collider']
+        """
         from confoundry.queries.structure.dag import audit
 
         names = [n for each in covariates for n in ([each] if isinstance(each, str) else each)]
@@ -130,7 +160,11 @@ class Questions(ABC):
             return audit(context, *pair, names, limit=size, adjustment=adjustment, until=until)
 
     def cooccurrence(self, first: str, second: str) -> pd.DataFrame:
-        """Whether two concepts go together in patients. `finding` may be "untested"."""
+        """Whether two concepts go together in patients. `finding` may be "untested".
+
+        >>> kg.cooccurrence("peptic ulcer", "GI bleed")["finding"][0]
+        'positive'
+        """
         with self._context() as context:
             pair = concepts.select(context, first), concepts.select(context, second)
             return cooccurrence.between(context, *pair)

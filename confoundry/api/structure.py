@@ -41,6 +41,9 @@ class Structure(Questions):
 
         `edges` is a rule from C1 to C5, and `threshold` its m. `reduce` is how the `size` nearest
         conditions are found. Conditions with fewer than `min_patients` are not tested.
+
+        >>> kg.causal_graph("anemia", reduce="none", max_path=2).conditions["path"][1]
+        'Gastric erosion -> Gastrointestinal hemorrhage -> Anemia'
         """
         from confoundry.queries.structure.causal_graph import Settings, causal_graph
 
@@ -86,7 +89,12 @@ class Structure(Questions):
             )
 
     def psi(self, *, seed: int = 0, until: int | None = None) -> "Algebra":
-        """The literature as 32,000-bit vectors: `E`, `S`, `P`, `bundle` and `nearest`."""
+        """The literature as 32,000-bit vectors: `E`, `S`, `P`, `bundle` and `nearest`.
+
+        >>> v = kg.psi()
+        >>> v.nearest(v.S("methotrexate") * v.P("TREATS"))["name"][0]
+        'Rheumatoid arthritis'
+        """
         from confoundry.api.algebra import Algebra
 
         return Algebra(self._context, seed, until)
@@ -101,6 +109,9 @@ class Structure(Questions):
         """The two-step paths that best explain example pairs of a drug and an outcome.
 
         "TREATS + CAUSES_INV" reads: the drug treats X, and the outcome is caused by X.
+
+        >>> kg.infer_patterns([("celecoxib", "GI bleed")])["pattern"][0]
+        'TREATS + CAUSES_INV'
         """
         from confoundry.queries.pairs import read_pairs
         from confoundry.queries.structure.psi import Space

@@ -38,6 +38,10 @@ class Studies(Questions):
         target, estimator, covariates_from, adjust_for, exclude, negative_controls, learner, folds
         and seed. Of the "cross-sectional": per, search, n_confounders, until and seed; and with
         `all_variants` each pair has a row for each of Malec et al.'s searches and sizes.
+
+        >>> result = kg.estimate("celecoxib", "GI bleed")
+        >>> result.comparator, result.verdict, round(result.calibrated_risk_ratio, 1)
+        ('Naproxen', 'pass', 0.6)
         """
         from confoundry.queries.effects import batch
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from confoundry import progress
+from confoundry import progress, sql
 from confoundry.api.detection import Detection
 from confoundry.api.questions import checked_limit
 from confoundry.api.structure import Structure
@@ -48,7 +48,8 @@ class Workspace(Structure, Studies, Detection):
         `force` reads everything again, and accepts a source that has shrunk. `take_over` replaces
         another workspace's graph on the Neo4j server.
         """
-        results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
+        with sql.interruptible():
+            results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
         if (results["status"] == "loaded").any():
             # Now, so that the first question does not wait for it.
             with self._context() as context:
@@ -80,7 +81,11 @@ class Workspace(Structure, Studies, Detection):
     def evidence(
         self, subject: str, object: str, *, limit: int | None = 100, until: int | None = None
     ) -> pd.DataFrame:
-        """The sentences that link two concepts: the newest `limit` of each predicate, 0 for all."""
+        """The sentences that link two concepts: the newest `limit` of each predicate, 0 for all.
+
+        >>> kg.evidence("celecoxib", "GI bleed", limit=1)["predicate"].tolist()
+        ['CAUSES', 'NEG_CAUSES']
+        """
         with self._context() as context:
             pair = concepts.select(context, subject), concepts.select(context, object)
             return evidence.evidence(context, *pair, checked_limit(limit), until)
@@ -88,7 +93,11 @@ class Workspace(Structure, Studies, Detection):
     def mentions(
         self, file: str | os.PathLike[str] | None = None, *, text: str = ""
     ) -> pd.DataFrame:
-        """The concepts in a text file, or in `text`, with what the note asserts of each."""
+        """The concepts in a text file, or in `text`, with what the note asserts of each.
+
+        >>> kg.mentions(text="Gout. No anemia.")["negated"].tolist()
+        [False, True]
+        """
         from confoundry.queries import mentions
 
         note = text if file is None else files.note_text(files.File(Path(file)), "utf-8")
@@ -158,7 +167,7 @@ class Workspace(Structure, Studies, Detection):
         ):
             reader = self._reader = Reader(self._store, self._store.current(), address)
         release = reader.release
-        with reader.db.cursor() as db:
+        with sql.interruptible(), reader.db.cursor() as db:
             literature = release.manifest["literature"]
             yield Context(
                 db,

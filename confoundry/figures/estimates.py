@@ -87,7 +87,7 @@ def incidence(table: pd.DataFrame, names: Sequence[str]) -> Picture:
 def negative_controls(table: pd.DataFrame, null: tuple[float, float], own: Interval) -> Picture:
     """Outside the shaded band, a ratio is beyond what bias and chance explain."""
     hidden = disclosure.is_small(table[["events_exposed", "events_comparator"]]).any(axis=1)
-    rows = table[~hidden].dropna()
+    rows = table[~hidden & table["used"]]
     error = np.log(own.upper / own.estimate) / Z
     errors = np.linspace(0, 1.15 * max([error, *rows["error"]]), 50)
     with drawing(_HALF, 3.1) as (picture, axes):

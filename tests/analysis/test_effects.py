@@ -91,6 +91,12 @@ def test_negative_controls_take_out_a_shared_bias(bias, verdict):
     result = analyse(cohort, Method(), controls)
     assert result.verdict == verdict
     assert result.calibrated.lower < 1.5 < result.calibrated.upper < 1.8
+    affected = (
+        "affected",
+        FollowUp(everyone, days, random.random(20_000) < 0.05 * 6**cohort.exposed),
+    )
+    assert analyse(cohort, Method(), [*controls, affected]).calibrated == result.calibrated
+    assert analyse(cohort, Method(), [*controls, affected, affected]).calibrated.upper > 2
     too_few = analyse(cohort, Method(), controls[:4])
     assert (too_few.verdict, too_few.calibrated) == ("caution", None)
 

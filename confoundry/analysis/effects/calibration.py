@@ -8,9 +8,10 @@ from scipy.optimize import brentq, minimize
 from scipy.special import ndtr, softmax
 
 from confoundry.analysis.effects.intervals import Interval, Z
-from confoundry.analysis.effects.logistic import Floats
+from confoundry.analysis.effects.logistic import Flags, Floats
 
 FEWEST_CONTROLS = 5
+_OUTLYING_Z, _MOST_OUTLIERS, _LEAST_SD = 4, 0.06, 0.1
 # The null's standard deviation is weighed over this grid, under a half-normal prior.
 _SPREADS, _PRIOR_SPREAD = np.linspace(0, 2, 401), 0.25
 
@@ -84,6 +85,22 @@ def fit_null(log_ratios: ArrayLike, errors: ArrayLike) -> Null:
         mean, sd = means[best], spreads[best]
         spreads = np.linspace(spreads[max(best - 1, 0)], spreads[min(best + 1, 200)], 201)
     return Null(float(mean), float(sd), estimates, noise)
+
+
+def outliers(log_ratios: Floats, errors: Floats) -> Flags:
+    """The few controls that are so far from the rest that the drug probably does affect them.
+
+    One would swamp the null. If there are more than a few, the rest count as bias.
+
+    >>> estimates = np.r_[np.linspace(-0.2, 0.2, 30), 1.8, 1.5]
+    >>> np.flatnonzero(outliers(estimates, np.full(32, 0.1))).tolist()
+    [30]
+    """
+    distances = np.abs(log_ratios - np.median(log_ratios))
+    variance = max((np.median(distances) / 0.6745) ** 2 - np.median(errors) ** 2, _LEAST_SD**2)
+    z = distances / np.sqrt(variance + errors**2)
+    allowed = np.argsort(-z, kind="stable")[: int(_MOST_OUTLIERS * len(z))]
+    return (z > _OUTLYING_Z) & np.isin(np.arange(len(z)), allowed)
 
 
 def calibrate_with_positives(

@@ -112,7 +112,11 @@ def analyse(
         [_control(name, exposed, each, method, effect_on) for name, each in controls],
         columns=["outcome", "events_exposed", "events_comparator", "log_ratio", "error"],
     ).astype({"log_ratio": float, "error": float})
-    usable = checked[checked["error"] > 0]
+    checked["used"] = checked["error"] > 0
+    if len(estimated := checked[checked["used"]]):
+        strays = calibration.outliers(*estimated[["log_ratio", "error"]].to_numpy().T)
+        checked.loc[estimated.index[strays], "used"] = False
+    usable = checked[checked["used"]]
     diagnostics = {
         "max_standardised_difference": float(np.abs(after).max(initial=0)),
         "equipoise": propensity.equipoise(scores, exposed),

@@ -155,6 +155,12 @@ class NewUserEstimate(Estimate):
     design = "new-user"
 
     @property
+    def outlying_controls(self) -> list[str]:
+        """Negative controls that were set aside, as the drug seems to affect them."""
+        rows = self.negative_controls
+        return rows["outcome"][~rows["used"] & (rows["error"] > 0)].tolist() if len(rows) else []
+
+    @property
     def against(self) -> str:
         return "non-users" if self.comparator == "none" else str(self.comparator)
 
@@ -190,6 +196,7 @@ class NewUserEstimate(Estimate):
             "Adjusted": _ratio(self.risk_ratio, self.lower, self.upper),
             "Calibrated": calibrated
             and f"{calibrated}, on {self.diagnostics['n_negative_controls']} negative controls",
+            "Outlying controls": _some(self.outlying_controls),
             "Risk difference": self.risk_ratio
             and "{:+.1f} per 1,000 ({:+.1f} to {:+.1f}), not calibrated".format(
                 *(1000 * (each or 0) for each in difference)

@@ -46,6 +46,9 @@ def dag(
             f"That graph would have {len(nodes):,} concepts. Set a limit up to {MOST_CONCEPTS:,}."
         )
     claims = knowledge.among(nodes)
+    # Other drugs' labels would join everything to nausea.
+    aside = (claims["subject"] != pair[0]) & (claims["object"] != pair[1])
+    claims = claims[~(aside & (claims["predicate"] == "HAS_ADVERSE_EFFECT"))]
     found = knowledge.concepts(nodes)
     arrows = _acyclic(knowledge, claims, found, pair, len(links))
     graph = assembly.to_graph(arrows, *pair)

@@ -9,7 +9,7 @@ import confoundry
 from confoundry.errors import GraphError
 from confoundry.graph.neo4j import java
 from confoundry.simulation import write_workspace
-from tests.workspaces import lacking, write
+from tests.workspaces import ENGINES, lacking, serve, write
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -17,13 +17,11 @@ settings.load_profile("quick")
 # These servers do not live long enough to gain from Java's optimising compiler.
 os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -Xverify:none")
 
-ENGINES = ("embedded", "neo4j")
-
 
 @pytest.fixture(scope="session")
 def data():
     """Real public files, which cannot be shipped."""
-    default = Path(__file__).parents[2] / "shared" / "data"
+    default = Path(__file__).parents[1] / "shared" / "data"
     folder = Path(os.environ.get("CONFOUNDRY_TEST_DATA", default))
     if not folder.is_dir():
         pytest.skip("no real data: set CONFOUNDRY_TEST_DATA")
@@ -38,19 +36,6 @@ def needs_neo4j():
         java.browser_with({})
     except GraphError as error:
         lacking(str(error))
-
-
-def serve(request, kg):
-    """Yield a workspace on the engine that the fixture's parameter names."""
-    try:
-        if request.param == "neo4j":
-            request.getfixturevalue("needs_neo4j")
-            kg.start_neo4j()
-        assert kg.summary()["engine"].lower().startswith(request.param)
-        yield kg
-    finally:
-        kg.stop_neo4j()
-        kg.close()
 
 
 @pytest.fixture(scope="session")
@@ -118,3 +103,9 @@ def no_silent_fallback(caplog):
     assert not [
         r for r in caplog.get_records("call") if "embedded engine is answering" in r.message
     ]
+
+
+@pytest.fixture(autouse=True)
+def docstring_examples_use_the_demo(request, doctest_namespace):
+    if isinstance(request.node, pytest.DoctestItem) and "kg." in request.node.dtest.docstring:
+        doctest_namespace["kg"] = confoundry.open(request.getfixturevalue("simulation")[0])
