@@ -6,6 +6,7 @@ python signals_vigipy.py CASES OUTPUT PRIOR
 import json
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import vigipy
@@ -20,6 +21,9 @@ for _ in range(3):
     ]
     seconds.append(time.perf_counter() - start)
 
+# For the comparison of values alone, its bounds are solved more tightly than by default.
+module = sys.modules[vigipy.gps.__module__]
+module.quantiles = partial(module.quantiles, tol=1e-9, max_iter=80)
 same_prior = vigipy.gps(table, min_events=1, prior_param=json.loads(sys.argv[3]))
 ror, prr, ic, own, given = (
     each.all_signals.set_index(["Product", "Adverse Event"]) for each in (*found, same_prior)
