@@ -3,7 +3,15 @@
 import sys
 
 from confoundry import progress
-from confoundry.cli import detection, neo4j, questions, structure, studies, workspaces  # noqa: F401 (they add their commands)
+from confoundry.cli import (  # noqa: F401 (they add their commands)
+    detection,
+    neo4j,
+    questions,
+    searches,
+    structure,
+    studies,
+    workspaces,
+)
 from confoundry.cli.options import app
 from confoundry.errors import ConfoundryError
 

@@ -60,6 +60,7 @@ Until = Annotated[
     int | None,
     typer.Option(min=1000, max=9999, metavar="YEAR", help="Count only papers up to this year."),
 ]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed repeats the answer.")]
 Concept = Annotated[str, typer.Argument(help="A name, synonym, id, code or concept set.")]
 
 

@@ -15,6 +15,7 @@ from confoundry.cli.options import Format
 if TYPE_CHECKING:
     import pandas as pd
 
+NOTHING_FOUND = "The loaded literature has none. That does not mean that there are none."
 _WIDTH, _SHORT = 100, 18
 
 

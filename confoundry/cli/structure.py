@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Until, app, opened
-from confoundry.cli.output import show, suggest_next
+from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Seed, Until, app, opened
+from confoundry.cli.output import NOTHING_FOUND, show, suggest_next
 
 if TYPE_CHECKING:
     from confoundry.queries.structure.results import Drawable
 
-_RANKING = ("name", "score", "drug_citations", "outcome_citations", "id")
-_NOTHING = "The loaded literature has none. That does not mean that there are none."
 _VERDICTS = ("name", "role", "adjust", "reason")
 
 Export = Annotated[
@@ -29,101 +27,8 @@ Adjustment = Annotated[
         help="causes: of either drug or outcome, which allows for gaps in the literature.",
     ),
 ]
-Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed repeats the answer.")]
 Return = Annotated[float, typer.Option(help="node2vec: below 1, walks tend to step back.")]
 Outward = Annotated[float, typer.Option(help="node2vec: below 1, walks tend to move away.")]
-
-
-@app.command()
-def confounders(
-    drug: Concept,
-    outcome: Concept,
-    search: Annotated[
-        str,
-        typer.Option(
-            metavar="combined|exact|psi",
-            help="combined weighs all the evidence. exact and psi are Malec et al.'s searches.",
-        ),
-    ] = "combined",
-    limit: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Rows; 0 for all. Default: 25, or all for exact."),
-    ] = None,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """List what may lead both to the drug and to the outcome."""
-    found = opened(workspace).confounders(drug, outcome, search=search, limit=limit, until=until)
-    show(
-        found,
-        format,
-        columns=(*_RANKING[:-1], *found.columns.intersection(["match"]), "id"),
-        empty=_NOTHING,
-    )
-    suggest_next(["dag", drug, outcome], workspace, format)
-
-
-@app.command()
-def mediators(
-    drug: Concept,
-    outcome: Concept,
-    limit: Limit = 0,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """List what the drug causes that in turn causes the outcome."""
-    found = opened(workspace).mediators(drug, outcome, limit=limit, until=until)
-    show(found, format, columns=_RANKING, empty=_NOTHING)
-
-
-@app.command()
-def colliders(
-    drug: Concept,
-    outcome: Concept,
-    limit: Limit = 0,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """List what both the drug and the outcome cause."""
-    found = opened(workspace).colliders(drug, outcome, limit=limit, until=until)
-    show(found, format, columns=_RANKING, empty=_NOTHING)
-
-
-@app.command()
-def pattern(
-    name: Annotated[str, typer.Argument(help="One that `confoundry patterns` lists.")],
-    drug: Concept,
-    outcome: Concept,
-    limit: Limit = 0,
-    until: Until = None,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """Run a discovery pattern by name."""
-    found = opened(workspace).pattern(name, drug, outcome, limit=limit, until=until)
-    show(found, format, empty=_NOTHING)
-
-
-@app.command()
-def patterns(workspace: Folder = None, format: Output = Format.table) -> None:
-    """List the discovery patterns, your own among them."""
-    show(opened(workspace).patterns(), format)
-
-
-@app.command()
-def infer_patterns(
-    pairs: Annotated[Path, typer.Argument(help="A table with the columns drug and outcome.")],
-    limit: Limit = 10,
-    seed: Seed = 0,
-    workspace: Folder = None,
-    format: Output = Format.table,
-) -> None:
-    """Find the patterns that link example pairs."""
-    found = opened(workspace).infer_patterns(pairs, limit=limit, seed=seed)
-    show(found, format, empty="No pair shares a neighbour in the loaded literature.")
 
 
 @app.command()
@@ -145,9 +50,9 @@ def dag(
     if export:
         found.export(export)
     if edges:
-        show(found.edges, format, empty=_NOTHING)
+        show(found.edges, format, empty=NOTHING_FOUND)
     else:
-        show(found.to_frame(), format, columns=_VERDICTS, empty=_NOTHING)
+        show(found.to_frame(), format, columns=_VERDICTS, empty=NOTHING_FOUND)
         if format is Format.table and len(found.cut):
             print("\nArrows that were cut (--edges has their claims):\n")
             show(found.cut, format, columns=("cause", "effect", "cut"))

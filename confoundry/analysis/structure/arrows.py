@@ -21,6 +21,8 @@ FORWARD = {
 # for less, because drugs are often said to treat the harms that they do.
 BACKWARD = {"TREATS": 0.6, "INDICATED_FOR": 4.0, "CONTRAINDICATED_IN": 4.0}
 UNDIRECTED = {"COEXISTS_WITH": 0.15, "ASSOCIATED_WITH": 0.1}
+# Two things are said to go together once or twice whatever they are.
+_PASSING_MENTION = 0.31
 
 _CLAIMS = FORWARD | BACKWARD
 _DENIALS = {f"NEG_{name}": weight for name, weight in _CLAIMS.items()}
@@ -69,6 +71,7 @@ def weigh(claims: pd.DataFrame, degrees: pd.Series, total: int) -> pd.DataFrame:
     support, opposite = tally(forward, _CLAIMS), tally(backward, _CLAIMS)
     denials = tally(forward, _DENIALS)
     together = tally(forward, UNDIRECTED) + tally(backward, UNDIRECTED)
+    together *= together > _PASSING_MENTION
     cause, effect = pairs >> 32, pairs & 0xFFFFFFFF
     known = [degrees.reindex(end).to_numpy(float) for end in (cause, effect)]
     chance = np.maximum(known[0] * known[1] / (2 * max(total, 1)), 1e-9)

@@ -84,7 +84,8 @@ def _designer(
         return surveyed
     if all_variants:
         raise QuestionError("Only the cross-sectional design has variants.")
-    from confoundry.queries.effects.new_user import NewUserStudy, Protocol
+    from confoundry.queries.effects.new_user import NewUserStudy
+    from confoundry.queries.effects.protocol import Protocol
 
     assert isinstance(settings, NewUser)
     protocol = Protocol.of(context, settings)

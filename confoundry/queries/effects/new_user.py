@@ -1,8 +1,7 @@
 """The default estimate: a new-user cohort, the graph's covariates, and negative controls."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -11,61 +10,21 @@ import pandas as pd
 
 from confoundry.analysis.effects import dropout, propensity, verdict
 from confoundry.analysis.effects.intervals import Interval, e_value
-from confoundry.analysis.effects.learners import Learners
-from confoundry.analysis.effects.new_user import Analysis, Cohort, FollowUp, Method, analyse
-from confoundry.errors import ConceptError, QuestionError
+from confoundry.analysis.effects.new_user import Analysis, Cohort, FollowUp, analyse
+from confoundry.errors import QuestionError
 from confoundry.queries import concepts
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.effects import cohorts, comparators, controls, doubts, result
 from confoundry.queries.effects.covariates import BUILT_IN, Covariates
+from confoundry.queries.effects.protocol import Protocol
 from confoundry.queries.effects.result import NewUserEstimate
-from confoundry.queries.effects.settings import NewUser
 from confoundry.queries.structure import dag, records
 from confoundry.queries.structure.index import claim_index
 from confoundry.queries.structure.knowledge import Knowledge, check_distinct
 from confoundry.queries.structure.results import labels_of
 
 log = logging.getLogger(__name__)
-
-Groups = dict[str, list[int]]
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """The settings, with the names in them turned into concept numbers."""
-
-    settings: NewUser
-    method: Method
-    added: Groups
-    excluded: list[int | str]
-    controls: Groups | None
-
-    @classmethod
-    def of(cls, context: Context, settings: NewUser) -> "Protocol":
-        def groups(names: Sequence[str], role: str = "covariates") -> Groups:
-            built_in = [name for name in names if name.strip().lower() in BUILT_IN]
-            try:
-                named = [concepts.select(context, name) for name in names if name not in built_in]
-            except ConceptError as error:
-                raise ConceptError(f"Among the {role}: {error}") from None
-            found = {each.name: records.with_descendants(context.db, each) for each in named}
-            return found | {name.strip().lower(): [] for name in built_in}
-
-        added, excluded = groups(settings.adjust_for), groups(settings.exclude)
-        if both := added.keys() & excluded:
-            raise QuestionError(f"{both.pop()!r} cannot be both adjusted for and excluded.")
-        listed = settings.negative_controls
-        learners = Learners.checked(
-            settings.learner, settings.learner, settings.folds, settings.seed
-        )
-        return cls(
-            settings,
-            Method(settings.risk_days, settings.target, settings.estimator, learners),
-            added,
-            [*(BUILT_IN.keys() & excluded), *(n for members in excluded.values() for n in members)],
-            None if listed is None else groups(listed, "negative controls"),
-        )
 
 
 class NewUserStudy:
