@@ -1,4 +1,4 @@
-"""PSI beside Semantic Vectors 5.8, from a file of simulated claims to a first answer.
+"""PSI beside Semantic Vectors 5.8, on simulated claims: our first answer, and its training alone.
 
 python -m benchmarks.semantic_vectors FOLDER --jar semanticvectors-5.8.jar
 """
@@ -32,13 +32,9 @@ def main():
     measure.run(sys.executable, "-m", "confoundry", *search)
     print(f"Confoundry: search {measure.run(sys.executable, '-m', 'confoundry', *search)}")
     space = "-vectortype binary -dimension 32000 -seedlength 16000 -termweight idf"
-    files = "-elementalvectorfile elementalvectors.bin -semanticvectorfile semanticvectors.bin"
     steps = {
         "index": "lucene.LuceneIndexFromTriples claims.tsv",
         "train": f"semanticvectors.PSI -luceneindexpath predication_index {space}",
-        "search": f"semanticvectors.Search -searchtype boundproduct {files} "
-        "-elementalpredicatevectorfile predicatevectors.bin -searchvectorfile elementalvectors.bin "
-        "-matchcase S(c50)*P(TREATS)+S(c60)*P(CAUSES-INV)",
     }
     java = ("java", "-Xmx16g", "-cp", options.jar.resolve())
     with contextlib.chdir(folder):

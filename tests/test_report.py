@@ -91,6 +91,18 @@ def test_literature_alone_is_escaped_and_linked(build):
         kg.report("drug", "bleed", kg.folder / "confoundry.toml")
 
 
+def test_a_source_that_lacks_a_name_is_not_called_silent_and_methods_claim_no_graph(build):
+    files = {
+        "l.csv": "drug,condition\ndrug,hepatic failure\n",
+        "t.csv": "subject,predicate,object\nx,CAUSES,liver failure\n",
+    }
+    labels = source("drug-knowledge", "l.csv", relation="adverse_effect")
+    found = build(files, l=labels, t=source("triples", "t.csv")).report("drug", "liver failure")
+    assert list(found.to_frame()["stance"][:2]) == ["Cannot say"] * 2
+    assert "label data never mentions liver failure" in text_of(found)
+    assert "No literature or labels were available" in text_of(study(build, (70, 20)))
+
+
 def study(build, events):
     """Three more users of the drug had the outcome before they started."""
     people = [

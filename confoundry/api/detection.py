@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from confoundry.api.questions import Questions, checked_limit
-from confoundry.errors import QuestionError
+from confoundry.errors import QuestionError, choice
 from confoundry.queries import concepts
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
@@ -43,6 +43,9 @@ class Detection(Questions):
         year or quarter. `adjust` adds an ROR adjusted for the graph's confounders and `covariates`.
         `fdr` keeps the rows that pass at that false-discovery rate. Notes are counted `per`
         "patient" or "note".
+
+        >>> kg.signals("warfarin", limit=1)["outcome"][0]
+        'Gastrointestinal hemorrhage'
         """
         from confoundry.queries.signals import counting, disproportionality
 
@@ -113,7 +116,7 @@ class Detection(Questions):
         """
         from confoundry.queries.signals import bradford_hill, drug_groups, listed_pairs
 
-        table = release.choice("table", show, ("pairs", "performance"))
+        table = choice("table", show, ("pairs", "performance"))
         with self._context() as context:
             pair = _pair(context, drug, outcome)
             given = listed_pairs.read(context, labels).members if labels else None
@@ -148,7 +151,7 @@ class Detection(Questions):
         """
         from confoundry.queries.signals import discover, new_pairs
 
-        table = release.choice("table", show, ("pairs", "performance", "validation"))
+        table = choice("table", show, ("pairs", "performance", "validation"))
         wanted = new_pairs.Filter(threshold, min_reports, min_citations)
         training = discover.Training(classifier, evidence_rank, known_until, min_patients, seed)
         with self._context() as context:
@@ -186,7 +189,7 @@ class Detection(Questions):
         from confoundry.queries.signals import comparison, evaluate, listed_pairs
         from confoundry.queries.signals.methods import CELLS
 
-        table = release.choice("table", show, ("performance", "pairs"))
+        table = choice("table", show, ("performance", "pairs"))
         judge = evaluate.Judge(k, specificity, unscored_last, figure)
         with self._context() as context:
             pairs = listed_pairs.read(context, reference, outcomes, CELLS)

@@ -138,7 +138,7 @@ def embeddings(
     workspace: Folder = None,
     format: Output = Format.table,
 ) -> None:
-    """Score pairs with embeddings of reports or notes (Mower et al.)."""
+    """Score pairs with embeddings of reports or notes (Mower et al.). Name a drug or an outcome."""
     found = opened(workspace).embeddings(
         *_names(drug, outcome),
         method=method,
@@ -165,7 +165,7 @@ def bradford_hill(
     ] = None,
     families: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For x4: drug, family. Default: shared indications."),
+        typer.Option(metavar="FILE", help="Columns drug and family. Default: shared indications."),
     ] = None,
     seed: Seed = 0,
     limit: Rows = None,
@@ -181,7 +181,7 @@ def bradford_hill(
         seed=seed,
         limit=_limit(limit, format),
     )
-    pairs = (*_PAIR, "score", "label", "users", "after", "before", "x2", "x5", "x11")
+    pairs = (*_PAIR, "score", "label", "users", "after", "before", "x1")
     columns = (*pairs, "split", "classifier", *_PERFORMANCE)
     _show(found, limit, format, columns, "No candidate pair can be shown.")
 
@@ -231,5 +231,5 @@ def discover(
     support = ("faers_cases", "medline_citations", "literature_citations", "patients", "knowledge")
     tested = ("split", "classifier", "features", *_PERFORMANCE)
     columns = (*_PAIR, "score", *support, *tested, "step", "pairs", "weaker", "later", "ppv")
-    empty = "No new pair passes. Lower --threshold, --min-reports or --min-citations."
+    empty = "No new pair passes. Try a lower --min-reports, --min-citations or --threshold."
     _show(found, limit, format, columns, empty)

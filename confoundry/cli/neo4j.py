@@ -44,7 +44,7 @@ def status(workspace: Folder = None, format: Output = Format.table) -> None:
 
 @neo4j.command()
 def browser_files(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Write the Browser's guide, style sheet and favourites, for a server of your own."""
+    """Write the Browser's guide and style, for your own server."""
     from confoundry.queries import browser
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ import math
 import re
 import shlex
 import sys
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,7 +37,7 @@ def show(
             columns or sorted(rows.columns, key=lambda name: name == "id" and "name" in rows),
         )
     if not records:
-        print(empty, file=sys.stderr)
+        print(textwrap.fill(empty, _WIDTH), file=sys.stderr)
 
 
 def suggest_next(
@@ -72,11 +73,12 @@ def show_patients(profiles: "pd.DataFrame", sources: set[str]) -> None:
         print(f"\n{each.source} (population {each.population})")
         print(f"  {each.people:,} people, {each.events:,} events{notes}, {dates}")
         print(
-            f"  {each.share_unmapped:.1%} unmapped; {each.share_unlinked:.1%} with no CUI and no "
+            f"  {each.share_unmapped:.1%} have no code; {each.share_unlinked:.1%} have no CUI and "
+            "no "
             "match in another source"
         )
         print(f"  {each.events_outside_observation:,} events outside observation, kept as history")
-        for line in (*each.notices, *(f"dropped {text}" for text in each.dropped)):
+        for line in (*each.notices, *(f"rows dropped, {text}" for text in each.dropped)):
             print(f"  {line}")
 
 

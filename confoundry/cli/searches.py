@@ -53,6 +53,7 @@ def mediators(
     """List what the drug causes that in turn causes the outcome."""
     found = opened(workspace).mediators(drug, outcome, limit=limit, until=until)
     show(found, format, columns=_RANKING, empty=NOTHING_FOUND)
+    suggest_next(["dag", drug, outcome], workspace, format)
 
 
 @app.command()
@@ -67,6 +68,7 @@ def colliders(
     """List what both the drug and the outcome cause."""
     found = opened(workspace).colliders(drug, outcome, limit=limit, until=until)
     show(found, format, columns=_RANKING, empty=NOTHING_FOUND)
+    suggest_next(["dag", drug, outcome], workspace, format)
 
 
 @app.command()

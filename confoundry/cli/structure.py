@@ -64,7 +64,9 @@ def dag(
 def audit(
     drug: Concept,
     outcome: Concept,
-    covariates: Annotated[list[str], typer.Argument(metavar="COVARIATE...")],
+    covariates: Annotated[
+        list[str], typer.Argument(metavar="COVARIATE", help="Concepts, or age or sex.")
+    ],
     adjustment: Adjustment = "causes",
     limit: Size = 40,
     until: Until = None,
@@ -76,6 +78,7 @@ def audit(
         drug, outcome, covariates, adjustment=adjustment, limit=limit, until=until
     )
     show(found, format, columns=_VERDICTS)
+    suggest_next(["estimate", drug, outcome], workspace, format)
 
 
 @app.command()
@@ -91,8 +94,18 @@ def rulings(workspace: Folder = None, format: Output = Format.table) -> None:
 @app.command()
 def causal_graph(
     condition: Concept,
-    edges: Annotated[str, typer.Option(metavar="C1..C5", help="Which claims make an edge.")] = "C1",
-    threshold: Annotated[float | None, typer.Option(metavar="M", help="For C2 to C5.")] = None,
+    edges: Annotated[
+        str,
+        typer.Option(
+            metavar="C1..C5",
+            help="Causal triples needed. C1: one. C2: two. C3, C4: two or four times the others. "
+            "C5: six of any kind.",
+        ),
+    ] = "C1",
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="M", help="How many triples, or times the others, the rule needs."),
+    ] = None,
     reduce: Annotated[
         str,
         typer.Option(

@@ -95,6 +95,9 @@ def estimate(
     if not isinstance(found, Estimate):
         _show_list(found, format)
     elif shown:
+        typer.echo(
+            "This table may have counts of under five patients. Check it before sharing.", err=True
+        )
         show(getattr(found, shown), format, empty=" ".join(found.reasons))
     elif format is not Format.table:
         show(found.to_frame(), format)
@@ -136,7 +139,11 @@ def report(
     found = opened(workspace).report(
         drug, outcome, output, comparator=comparator, **_settings(context)
     )
-    print(f"{textwrap.fill(found.headline, 100)}\nWrote {output}. Open it in a browser.")
+    reasons = found.estimate.reasons if found.estimate else []
+    print(
+        f"{textwrap.fill(' '.join([found.headline, *reasons]), 100)}\nWrote {output}. Open it in a "
+        "browser."
+    )
 
 
 def _settings(context: typer.Context) -> dict[str, Any]:

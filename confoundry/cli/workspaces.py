@@ -1,5 +1,6 @@
 """Commands that make, fill and inspect a workspace."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from confoundry.errors import RefreshError
 @app.command()
 def demo(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Default: confoundry-demo")
+        Path | None, typer.Argument(metavar="DIR", help="Default: confoundry-demo")
     ] = None,
     workspace: Folder = None,
 ) -> None:
@@ -23,6 +24,7 @@ def demo(
 
     folder = folder or workspace or Path("confoundry-demo")
     truth = write_workspace(folder)
+    logging.getLogger("confoundry.loaders").setLevel(logging.WARNING)
     with opened(folder) as simulated:
         simulated.refresh()
         print(f"\nIn a simulated world, does {DRUG} cause {OUTCOME.lower()}?\n")
@@ -37,7 +39,7 @@ def demo(
 
 @app.command()
 def init(
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: here")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Default: here")] = None,
     open_data: Annotated[
         bool, typer.Option("--open-data", help="List sources that anyone may download.")
     ] = False,

@@ -1,5 +1,6 @@
 """Figures of an estimate. None of them shows a count of patients from 1 to 4."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ from confoundry.figures.canvas import BLUE, GREY, ORANGE, Picture, drawing, shor
 # Half a printed page, in inches.
 _HALF = 3.6
 _GROUPS = {"exposed": (BLUE, "-"), "comparator": (ORANGE, "--")}
-_BALANCE_ROWS = 12
+_BALANCE_ROWS = 10
 
 
 def forest(ratios: Mapping[str, Interval]) -> Picture:
@@ -49,7 +50,12 @@ def balance(table: pd.DataFrame) -> Picture:
         axes.plot(rows["before"], places, "o", color=GREY, markerfacecolor="white", label="Before")
         axes.plot(rows["after"], places, "o", color=BLUE, label="After weighting")
         axes.axvline(MAX_DIFFERENCE, color=GREY, linestyle=":")
-        axes.set_yticks(places, [shortened(name, 22) for name in rows["covariate"]], fontsize=8)
+        axes.set_yticks(
+            places,
+            [textwrap.fill(shortened(name, 40), 22) for name in rows["covariate"]],
+            fontsize=7.5,
+            linespacing=0.9,
+        )
         axes.set(xlabel="Standardised difference", ylim=(-0.7, max(len(rows), 1) - 0.3))
         picture.legend(loc="outside upper right", ncols=2, handletextpad=0, columnspacing=1)
     return picture
@@ -73,7 +79,8 @@ def overlap(table: pd.DataFrame, names: Sequence[str]) -> Picture:
 def incidence(table: pd.DataFrame, names: Sequence[str]) -> Picture:
     with drawing(_HALF, 3.1) as (picture, axes):
         for (group, (colour, dashes)), name in zip(_GROUPS.items(), names, strict=True):
-            points = table.iloc[disclosure.safe_ends(table[f"events_{group}"].to_numpy())]
+            events = np.trim_zeros(table[f"events_{group}"].to_numpy(), "b")
+            points = table.iloc[[*disclosure.safe_ends(events), -1]]
             days, risks = np.r_[0, points["day"]], np.r_[0, points[group]]
             axes.plot(days, risks, dashes, color=colour, label=shortened(name, 18))
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
@@ -84,10 +91,14 @@ def incidence(table: pd.DataFrame, names: Sequence[str]) -> Picture:
     return picture
 
 
+def undrawn(controls: pd.DataFrame) -> pd.Series:
+    counts = controls[["events_exposed", "events_comparator"]]
+    return controls["used"] & disclosure.is_small(counts).any(axis=1)
+
+
 def negative_controls(table: pd.DataFrame, null: tuple[float, float], own: Interval) -> Picture:
     """Outside the shaded band, a ratio is beyond what bias and chance explain."""
-    hidden = disclosure.is_small(table[["events_exposed", "events_comparator"]]).any(axis=1)
-    rows = table[~hidden & table["used"]]
+    rows = table[table["used"] & ~undrawn(table)]
     error = np.log(own.upper / own.estimate) / Z
     errors = np.linspace(0, 1.15 * max([error, *rows["error"]]), 50)
     with drawing(_HALF, 3.1) as (picture, axes):

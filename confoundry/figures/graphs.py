@@ -18,7 +18,7 @@ Point = tuple[float, float]
 _WIDTH, _ROW, _BOX, _END = 7.2, 0.29, 2.7, 1.3
 _MOST_OF_A_ROLE = {"confounder": 10, "mediator": 5}
 _NOT_DRAWN = ("effect of exposure", "effect of outcome", "unrelated")
-_MOST_OF_OTHERS, _MOST_IN_A_COLUMN = 4, 20
+_MOST_OF_OTHERS, _MOST_BETWEEN, _MOST_IN_A_COLUMN = 4, 3, 20
 
 
 def pair_graph(graph: nx.DiGraph) -> Picture:
@@ -59,12 +59,13 @@ def pair_graph(graph: nx.DiGraph) -> Picture:
         _arrow(
             axes, (doors[drug][0], middle), (doors[outcome][0], middle), colour="black", width=1.8
         )
+        between = sorted(
+            graph.subgraph(rows).edges(data="strength"), key=lambda edge: (-edge[2], edge)
+        )
+        for cause, effect, _ in between[:_MOST_BETWEEN]:
+            ends = (right, rows[cause]), (right, rows[effect])
+            _arrow(axes, *ends, bend=0.35 / (rows[cause] - rows[effect]), width=0.6)
         for cause, effect in graph.edges:
-            if cause in rows and effect in rows:
-                ends = (right, rows[cause]), (right, rows[effect])
-                bend = 0.35 / (rows[cause] - rows[effect])
-                _arrow(axes, *ends, bend=bend, width=0.6)
-                continue
             node, focus = (cause, effect) if cause in rows else (effect, cause)
             if node in rows and focus in doors:
                 # Arrows fan out along the box's edge, so that their heads stay apart.

@@ -79,10 +79,10 @@ def _unknown(context: Context, text: str, key: str) -> ConceptError:
 
 
 def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
-    """Concepts with a name that has every word of `text`, or with that id or code."""
+    """Concepts with a name that has every word of `text`, or with that id or code; then sets."""
     key = _key(context, text)
     context.fetch_names(key, True)
-    return context.db.execute(
+    found = context.db.execute(
         """SELECT id, name, kind FROM names JOIN concepts USING (concept)
            WHERE key = $key OR (rank BETWEEN 1 AND 4 AND $key <> ''
                AND contains(key, split_part($key, ' ', 1))
@@ -92,6 +92,10 @@ def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
            LIMIT $limit""",
         {"key": key, "limit": limit},
     ).df()
+    for name in context.concept_sets:
+        if key and all(word in name.casefold() for word in text.casefold().split()):
+            found.loc[len(found)] = name, name, "concept set"
+    return found[:limit]
 
 
 def synonyms_of(

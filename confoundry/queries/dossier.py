@@ -22,7 +22,8 @@ from confoundry.queries.structure.knowledge import Knowledge
 from confoundry.queries.structure.results import Dag
 
 _SENTENCES_FOR_A_CLAIM = 3
-_EXPLAINED = ("confounder", "cause of outcome", "mediator", "collider")
+# How many of each role are explained, beside those that the estimate adjusts for.
+_EXPLAINED = {"confounder": 60, "cause of outcome": 5, "mediator": 5, "collider": 5}
 _LABELS = list(tables.RELATIONS.values())
 
 Rows = list[dict[str, Any]]
@@ -30,7 +31,10 @@ Rows = list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class Dossier:
-    """A source that is not loaded is None. `claims` has the citations of each predicate."""
+    """A source that is not loaded is None. `claims` has the citations of each predicate.
+
+    `strangers` has, for "literature" and "label", those of the pair that it never mentions.
+    """
 
     drug: str
     outcome: str
@@ -43,6 +47,8 @@ class Dossier:
     reports: dict[str, Any] | None
     trend: pd.DataFrame | None
     rulings: Rows
+    strangers: dict[str, list[str]]
+    other_names: list[str]
     release: str
 
 
@@ -56,10 +62,11 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
             graphs[other.name] = other, _graph(context, other, outcome)
     covariates: dict[str, dict[str, Any]] = {}
     for own, graph in graphs.values():
+        ranks = graph.concepts.groupby("role").cumcount()
         for number, row in graph.concepts.to_dict("index").items():
             used = bool(estimate and row["name"] in estimate.covariates)
             if row["name"] not in covariates and (
-                used or (own is drug and row["role"] in _EXPLAINED)
+                used or (own is drug and ranks[number] < _EXPLAINED.get(row["role"], 0))
             ):
                 quoted = _quotations(context, graph, number, [own, outcome])
                 covariates[row["name"]] = row | {
@@ -70,7 +77,17 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
 
     knowledge = Knowledge(context, [drug, outcome])
     said = knowledge.touching(drug.numbers[:1], (*tables.PREDICATES, *_LABELS))
-    has_label = said["predicate"].isin(_LABELS).any()
+    strangers = {
+        source: [
+            each.name
+            for each in (drug, outcome)
+            if knowledge.touching(each.numbers[:1], predicates).empty
+        ]
+        for source, predicates in (("literature", tables.PREDICATES), ("label", _LABELS))
+    }
+    has_label = any(release.has_edges(context, name) for name in _LABELS)
+    alike = concepts.search(context, pair.outcome, 7)
+    alike = alike[~alike["id"].isin(outcome.ids) & (alike["kind"] == "disorder")]
     said = said[(said["subject"] == drug.numbers[0]) & (said["object"] == outcome.numbers[0])]
     claims = dict(zip(said["predicate"], said["citations"].tolist(), strict=True))
     reports, trend = _reports(context, drug, outcome)
@@ -88,6 +105,8 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
         reports,
         trend,
         _rulings(context, {*drug.numbers, *outcome.numbers}),
+        strangers,
+        alike["name"][:5].tolist(),
         context.release,
     )
 

@@ -1,1 +1,1 @@
-"""Figures and pages for readers."""
+"""The evidence report: its wording, and the page."""

@@ -39,7 +39,7 @@ def of(estimate: NewUserEstimate | None) -> Answer:
     others = "non-users" if estimate.comparator == "none" else f"new users of {estimate.against}"
     if not (way := direction(ratio)):
         finding = f"no clear difference in risk between new users of {estimate.drug} and {others}"
-        limit = "That does not show that there is none."
+        limit = "This does not show that the risks are the same."
     else:
         finding = f"a {way} risk in new users of {estimate.drug} than in similar {others}"
         limit = "This is an observational comparison, and bias that no check can see may remain."

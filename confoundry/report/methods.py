@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from confoundry.analysis.effects import verdict
+from confoundry.queries.dossier import Dossier
 from confoundry.queries.effects.result import NewUserEstimate
 from confoundry.queries.effects.settings import NewUser
 from confoundry.version import __version__
@@ -18,11 +19,6 @@ _ESTIMATORS = {
     "aipw": "augmented inverse probability weighting, weighted for censoring",
     "tmle": "targeted maximum likelihood, weighted for censoring",
 }
-GRAPH = (
-    "A causal graph was assembled from machine-read literature claims and drug labels. Its cycles "
-    "were resolved by weight of evidence, and by the order of patients' records where there were "
-    "any."
-)
 
 
 class Check(NamedTuple):
@@ -44,11 +40,15 @@ def checks(estimate: NewUserEstimate) -> list[Check]:
         ("equipoise", "Share in equipoise", f"at least {verdict.MIN_EQUIPOISE}"),
         (
             "minimum_detectable_risk_ratio",
-            "Smallest detectable risk ratio",
+            "Smallest detectable risk ratio, before calibration",
             f"at most {verdict.MAX_DETECTABLE_RATIO}",
         ),
         ("systematic_error", "Expected systematic error", f"below {verdict.MAX_SYSTEMATIC_ERROR}"),
-        ("null_margin", "Margin of error of the bias", f"below {verdict.MAX_SYSTEMATIC_ERROR}"),
+        (
+            "null_margin",
+            "Margin of error of that, on the log scale",
+            f"below {verdict.MAX_SYSTEMATIC_ERROR}",
+        ),
     ):
         value = estimate.diagnostics.get(key)
         shown = "not run" if value is None else f"{value:.2f}"
@@ -58,7 +58,20 @@ def checks(estimate: NewUserEstimate) -> list[Check]:
     return rows
 
 
-def paragraph(estimate: NewUserEstimate) -> str:
+def paragraph(dossier: Dossier) -> str:
+    return _study(dossier.estimate, _graph(dossier)) if dossier.estimate else _graph(dossier)
+
+
+def _graph(dossier: Dossier) -> str:
+    loaded = {"machine-read literature claims": dossier.claims, "drug labels": dossier.label}
+    if not (used := " and ".join(name for name, found in loaded.items() if found is not None)):
+        return "No literature or labels were available for a causal graph."
+    timing = ", and by the order of patients' records" * bool(dossier.estimate)
+    cycles = f" Cycles were resolved by weight of evidence{timing}." * (len(dossier.graph.cut) > 0)
+    return f"A causal graph was assembled from {used}.{cycles}"
+
+
+def _study(estimate: NewUserEstimate, graph: str) -> str:
     settings = estimate.settings
     assert isinstance(settings, NewUser)
     if estimate.comparator == "none":
@@ -70,8 +83,9 @@ def paragraph(estimate: NewUserEstimate) -> str:
             estimate.comparator_reason
         )
         groups = f"new users of {estimate.against}{chosen}"
+    verb = "set out to compare" if estimate.verdict == "refused" else "compared"
     design = (
-        f"We compared new users of {estimate.drug} with {groups}. Time zero was the first recorded "
+        f"We {verb} new users of {estimate.drug} with {groups}. Time zero was the first recorded "
         f"use, after at least {settings.washout_days:,} days of observation. People with an "
         "earlier "
         f"record of the outcome ({estimate.outcome}) were excluded. Follow-up ran from day "
@@ -91,7 +105,7 @@ def paragraph(estimate: NewUserEstimate) -> str:
     known = len(estimate.graph_covariates)
     sentences = [
         design,
-        GRAPH * (settings.covariates_from != "records"),
+        graph * (settings.covariates_from != "records"),
         f"Covariates were measured over {history}. The propensity model ({model}) held {known:,} "
         f"from the graph and {len(estimate.covariates) - known:,} from the records, where a "
         "covariate was added if it was out of balance.",

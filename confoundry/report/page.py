@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from confoundry import disclosure, durable
+from confoundry import disclosure, durable, tables
 from confoundry.analysis.structure.export import COLOURS, OTHER_COLOUR
 from confoundry.errors import QuestionError
 from confoundry.figures import estimates
@@ -26,6 +26,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.tests["simulated"] = lambda pmid: int(pmid) >= tables.FIRST_SIMULATED_PMID
 _TEMPLATES.filters["count"] = lambda value: "withheld" if value is None else f"{value:,}"
 
 
@@ -79,11 +80,14 @@ def render(
         disagreements=list(sources.disagreements(said, dossier)),
         checks=methods.checks(estimate) if estimate and found.ratio else [],
         attrition=_attrition(estimate.attrition) if estimate else [],
-        methods=methods.paragraph(estimate) if estimate else methods.GRAPH,
+        methods=methods.paragraph(dossier),
         steering=[
             n for n in nodes["name"][nodes["role"] == "cause of exposure"] if n not in listed
         ],
         from_records=[n for n in estimate.covariates if n not in listed] if estimate else [],
+        undrawn_controls=estimates.undrawn(estimate.negative_controls).sum()
+        if found.ratio and estimate
+        else 0,
         colours=COLOURS,
         other_colour=OTHER_COLOUR,
         loaded=loaded,

@@ -19,9 +19,7 @@ from confoundry.simulation.world import (
     heavy_tailed,
     number,
 )
-
-# Twenty times the highest real PMID, so that no citation leads to a real paper.
-FIRST_PMID = 900_000_000
+from confoundry.tables import FIRST_SIMULATED_PMID
 
 # Subject, predicate, object and number of papers. As in real literature, a drug "treats" the
 # conditions of those who are given it, and some claims are noise.
@@ -78,7 +76,7 @@ def write(world: World, folder: Path) -> None:
     ):
         for subject, predicate, object, per_paper in _predications(world, random):
             ids = row + np.arange(len(subject))
-            pmids = FIRST_PMID + paper + np.arange(len(subject)) // per_paper
+            pmids = FIRST_SIMULATED_PMID + paper + np.arange(len(subject)) // per_paper
             sides = [
                 (world.cuis.take(side), world.names.take(side), types.take(side), "1")
                 for side in (subject, object)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 Z = 1.959963984540054
 
@@ -23,7 +24,11 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """The mean outcome if all the target population were exposed, and if none were."""
+    """The mean outcome if all the target population were exposed, and if none were.
+
+    >>> Effect.of(np.array([0.2, 0.1]), np.diag([1e-4, 1e-4]))
+    Effect(difference 0.1 (0.07228 to 0.1277), ratio 2 (1.606 to 2.49))
+    """
 
     exposed: float
     unexposed: float
@@ -49,11 +54,14 @@ class Effect:
             return None
         return Interval.around(np.log(self.exposed / self.unexposed), self.log_ratio_error).exp()
 
+    def to_frame(self) -> pd.DataFrame:
+        """A row for the difference and, where there is one, the ratio."""
+        measures = {"difference": self.difference, "ratio": self.ratio}
+        rows = [(name, *each) for name, each in measures.items() if each]
+        return pd.DataFrame(rows, columns=["measure", *Interval._fields])
+
     def __repr__(self) -> str:
-        shown = {"difference": self.difference, "ratio": self.ratio}
-        parts = (
-            f"{k} {v.estimate:.4g} ({v.lower:.4g} to {v.upper:.4g})" for k, v in shown.items() if v
-        )
+        parts = ("{} {:.4g} ({:.4g} to {:.4g})".format(*row) for row in self.to_frame().to_numpy())
         return f"Effect({', '.join(parts)})"
 
 

@@ -37,7 +37,10 @@ def refusals(exposed: Flags, days: Days, event: Flags, risk_days: int) -> list[s
     reasons = []
     for name, arm in arms(exposed).items():
         if not arm.any():
-            reasons.append(f"The {name} group is empty. The attrition table shows who was lost.")
+            reasons.append(
+                f"The {name} group is empty: see who was lost, as to the washout, in the attrition "
+                "table."
+            )
         elif not (event & arm).any():
             reasons.append(f"There are no events in the {name} group, so no ratio can be formed.")
         elif not ((days >= risk_days) & arm).any() and not event[arm].all():
@@ -81,8 +84,8 @@ def failed_checks(diagnostics: Mapping[str, float], balance: pd.DataFrame) -> It
         )
     elif (margin := failed.get("null_margin")) is not None:
         yield (
-            "The negative controls have too few events to rule out bias (it is known to within "
-            f"{margin:.2f}, limit {MAX_SYSTEMATIC_ERROR})."
+            "The negative controls have too few events to rule out bias: they measure it only to "
+            f"within a factor of {np.exp(margin):.2f} (limit {np.exp(MAX_SYSTEMATIC_ERROR):.2f})."
         )
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from confoundry.analysis.embeddings.hashing import STRIDE, scrambled
 from confoundry.analysis.embeddings.lanes import WIDTH, filled, load, multiply_add, store, total
 
 # One drawn negative stands for at most this many.
@@ -140,11 +141,9 @@ def _descend(
 
 @numba.njit(inline="always")
 def _uniforms(state: np.uint64) -> tuple[np.uint64, float, float]:
-    """Steele's SplitMix64: the next state, and two numbers from 0 up to 1."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    bits ^= bits >> np.uint64(31)
+    """The next state, and two numbers from 0 up to 1."""
+    state += STRIDE
+    bits = scrambled(state)
     return state, np.int64(bits >> np.uint64(32)) / 2**32, np.int64(np.uint32(bits)) / 2**32
 
 

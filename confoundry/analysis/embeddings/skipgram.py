@@ -20,6 +20,7 @@ from scipy.special import expit
 
 from confoundry.analysis.embeddings import descent
 from confoundry.analysis.embeddings.lanes import WIDTH
+from confoundry.progress import Meter
 
 # Token ids, and the offset of each sentence with the end of the last.
 Batch = tuple[np.ndarray, np.ndarray]
@@ -88,11 +89,13 @@ def train(
 
     per_epoch = max(counts.sum(), 1)
     turn = int(np.clip(per_epoch * epochs / _FEWEST_TURNS, 1, _TURN))
+    meter = Meter("Training")
     with ThreadPoolExecutor(_GROUPS) as pool:
         for epoch in range(epochs):
             done = 0
             for tokens, starts in _turns(batches(), turn, len(counts)):
                 progress = (epoch + min(done / per_epoch, 1)) / epochs
+                meter.reach(progress)
                 rate = _FIRST_RATE + (_LAST_RATE - _FIRST_RATE) * progress
                 done += starts[-1] - starts[0]
                 text = descent.subsampled(tokens, starts, row_of, keep, int(random.integers(2**63)))

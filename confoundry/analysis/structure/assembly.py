@@ -18,7 +18,8 @@ CYCLE = "the weakest arrow of a cycle"
 # One false arrow between two other concepts can turn a confounder into a mediator, and the more
 # is written, the more such arrows there are. So where the pair has over `_QUIET` neighbours, one
 # needs some share of the usual strength of the pair's own arrows, which rises to `_HIGHEST_BAR`.
-_QUIET, _HIGHEST_BAR = 15, 3.0
+# It must also be well above chance, or hubs such as pain would join everything to everything.
+_QUIET, _HIGHEST_BAR, _MOST_TIMES_CHANCE = 15, 3.0, 40
 
 
 def assemble(
@@ -43,10 +44,9 @@ def assemble(
     usual = arrows["strength"][direct & (arrows["support"] >= arrows["opposite"])]
     alone = arrows["support"] ** 2 / (arrows["support"] + arrows["chance"])
     bar = min(neighbours / 40, _HIGHEST_BAR) * usual[~arrows["accepted"]].median()
+    by_chance = arrows["support"] < arrows["chance"] * min(neighbours / 4, _MOST_TIMES_CHANCE)
     floor = min(bar, (neighbours - _QUIET) / 8)
-    weak = (
-        ~direct & (neighbours > _QUIET) & ((arrows["support"] < arrows["chance"]) | (alone < floor))
-    )
+    weak = ~direct & (neighbours > _QUIET) & (by_chance | (alone < floor))
     given = arrows["accepted"] | (arrows["cause"] == exposure) & (arrows["effect"] == outcome)
     arrows = arrows.assign(
         cut=np.select(

@@ -9,8 +9,8 @@ COLOURS = {
     "exposure": "#56B4E9",
     "outcome": "#E69F00",
     "confounder": "#009E73",
-    "cause of outcome": "#80CEB9",
-    "cause of exposure": "#80CEB9",
+    "cause of outcome": "#D9CB1A",
+    "cause of exposure": "#0072B2",
     "mediator": "#D55E00",
     "collider": "#CC79A7",
 }

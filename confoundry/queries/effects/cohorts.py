@@ -9,9 +9,11 @@ import scipy.sparse as sp
 
 from confoundry import sql
 from confoundry.analysis.effects.new_user import FollowUp
+from confoundry.disclosure import is_small
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
 from confoundry.queries.effects.settings import NewUser
+from confoundry.tables import SMALLEST_SHOWN_COUNT
 
 # More non-users than this add time, and next to no precision.
 _NON_USERS_FOR_EACH_USER, _FEWEST_NON_USERS = 5, 100_000
@@ -49,6 +51,26 @@ def flagged(matrix: sp.csc_array, columns: Sequence[int]) -> np.ndarray:
     flags = np.zeros(matrix.shape[0], bool)
     flags[matrix[:, np.asarray(columns, int)].indices] = True
     return flags
+
+
+def describe(people: pd.DataFrame) -> pd.DataFrame:
+    """Each group in a few words, none of which tells of fewer than five people."""
+    rows = {}
+    for name, flag in (("exposed", True), ("comparator", False)):
+        group = people.loc[people["exposed"] == flag, ["age", "sex", "time_zero"]]
+        ages, women, men = group["age"].dropna(), *((group["sex"] == sex).sum() for sex in "FM")
+        few = is_small(np.array([women, men, len(group) - women - men])).any() or not women + men
+        years = group["time_zero"].dt.year.quantile([0.05, 0.95], interpolation="nearest")
+        rows[name] = {
+            "Median age": f"{ages.median():.0f}"
+            if len(ages) >= SMALLEST_SHOWN_COUNT
+            else "not shown",
+            "Female": "not shown" if few else f"{women / len(group):.0%}",
+            "Years in which 90% started": "{:.0f} to {:.0f}".format(*years)
+            if len(group) >= 100
+            else "not shown",
+        }
+    return pd.DataFrame(rows).rename_axis("trait").reset_index()
 
 
 def gather_starts(db: sql.Database, drugs: Sequence[int]) -> None:

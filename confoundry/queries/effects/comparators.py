@@ -52,7 +52,7 @@ def choose(
             why = f"Its users are the most alike (in equipoise: {', '.join(listed)})."
         indications = "; ".join(shared[best.numbers[0]][:3])
         return best, f"It shares an indication in {where} ({indications}). {why}"
-    return None, "No other drug for the same indication has enough new users."
+    return None, "The graph knows no other drug for its indications with enough new users."
 
 
 def _shared_indications(knowledge: Knowledge, drug: Selection, predicates: list[str]) -> pd.Series:

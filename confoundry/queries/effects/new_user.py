@@ -84,6 +84,11 @@ class NewUserStudy:
             ]
         else:
             reasons = doubts.unrecorded(context, [*self._drugs, outcome]) or analysis.reasons
+            if self._why and not self._drugs[1:] and reasons is analysis.reasons:
+                reasons = [
+                    *reasons,
+                    f"{self._why} So non-users were tried: name one with --comparator.",
+                ]
         in_model = [name for name in places if name in analysis.covariates]
         exposed, event = self._exposed[kept], event[kept]
         return NewUserEstimate(
@@ -107,6 +112,7 @@ class NewUserStudy:
             settings=settings,
             diagnostics=analysis.diagnostics,
             attrition=self._attrition(seen, seen & ~self._entrants.had(outcomes), at_start, kept),
+            population=cohorts.describe(self._entrants.people[kept]),
             calibrated_p=analysis.calibrated_p,
             **result.measures(analysis.crude, analysis.effect),
             **result.named(

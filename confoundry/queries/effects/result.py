@@ -1,5 +1,6 @@
 """The result of `estimate`."""
 
+import math
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from confoundry.analysis.effects.intervals import Effect, Interval
+from confoundry.analysis.effects.intervals import Effect, Interval, Z
 from confoundry.errors import QuestionError, choice
 from confoundry.queries.concepts import Selection
 from confoundry.queries.effects.settings import Settings
@@ -147,6 +148,7 @@ class NewUserEstimate(Estimate):
     graph_covariates: list[str] = field(default_factory=list)
     risk_days: int
     attrition: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
+    population: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
     balance: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
     negative_controls: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
     incidence: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
@@ -175,7 +177,8 @@ class NewUserEstimate(Estimate):
         if len(self.balance):
             found["balance"] = partial(estimates.balance, self.balance)
         if self.calibrated_risk_ratio:
-            null = self.diagnostics["null_mean"], self.diagnostics["null_sd"]
+            spread = math.hypot(self.diagnostics["null_sd"], self.diagnostics["null_margin"] / Z)
+            null = self.diagnostics["null_mean"], spread
             own = self.ratios["Adjusted"]
             found["negative-controls"] = partial(
                 estimates.negative_controls, self.negative_controls, null, own

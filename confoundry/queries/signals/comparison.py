@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from confoundry.analysis.evaluation import classifiers
-from confoundry.errors import QuestionError
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.context import Context
-from confoundry.queries.signals import release
 from confoundry.queries.signals.listed_pairs import Reference
 from confoundry.queries.signals.methods import METHODS, PRIVATE
 
@@ -22,7 +21,7 @@ def scores(
     context: Context, reference: Reference, wanted: Sequence[str], seed: int
 ) -> pd.DataFrame:
     """A column for each score. A method that was not asked for by name may be unavailable."""
-    asked = [release.choice("method", name, METHODS) for name in wanted]
+    asked = [choice("method", name, METHODS) for name in wanted]
     parts = []
     lacked: dict[str, list[str]] = {}
     for name in dict.fromkeys(asked or METHODS):

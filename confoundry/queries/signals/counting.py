@@ -11,11 +11,11 @@ import scipy.sparse as sp
 
 from confoundry import tables
 from confoundry.analysis.signals import ebgm, scan
-from confoundry.errors import QuestionError
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
-from confoundry.queries.signals import notes, release, reports
+from confoundry.queries.signals import notes, reports
 from confoundry.queries.signals.cases import Cases
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _FEWEST_PAIRS_FOR_PRIOR = 200
 def source_of(context: Context, source: str | None) -> str:
     """The source that was asked for, or else FAERS if it is loaded."""
     if source is not None:
-        return release.choice("source", source, SOURCES)
+        return choice("source", source, SOURCES)
     if not (reports.loaded(context) or notes.loaded(context)):
         raise QuestionError(
             'This needs reports or notes. Add a source of kind "faers" or "notes", and refresh.'
@@ -38,9 +38,7 @@ def source_of(context: Context, source: str | None) -> str:
 
 def cases_of(context: Context, source: str | None, per: str | None) -> Cases:
     if source_of(context, source or (per and "notes")) == "notes":
-        return notes.as_cases(
-            context, release.choice("unit", per or "patient", ("patient", "note"))
-        )
+        return notes.as_cases(context, choice("unit", per or "patient", ("patient", "note")))
     if per:
         raise QuestionError("`per` is for notes. FAERS is always counted in cases: leave it out.")
     return reports.as_cases(context)

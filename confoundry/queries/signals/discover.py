@@ -11,10 +11,10 @@ import pandas as pd
 from confoundry.analysis.evaluation import classifiers
 from confoundry.analysis.signals import discovery
 from confoundry.analysis.signals.similarity import Knowledge
-from confoundry.errors import QuestionError
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.cache import stored
 from confoundry.queries.context import Context
-from confoundry.queries.signals import prior_knowledge, release
+from confoundry.queries.signals import prior_knowledge
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Training:
 class Discovery:
     def __init__(self, context: Context, training: Training) -> None:
         self.context, self.training = context, training
-        self.name = release.choice("classifier", training.classifier, classifiers.NAMES)
+        self.name = choice("classifier", training.classifier, classifiers.NAMES)
         self.effects = prior_knowledge.known_effects(
             context, training.evidence_rank, training.known_until
         )
@@ -90,5 +90,5 @@ class Discovery:
         if count < classifiers.FEWEST_EXAMPLES:
             raise Untrainable(
                 f"The classifier needs {classifiers.FEWEST_EXAMPLES} {what} to learn from, and "
-                f'there are {count}. Add a source of kind "sider", "onsides" or "drug-knowledge".'
+                f'there are {count}. Load more, from a source of kind "sider", "onsides" or "drug-knowledge".'
             )

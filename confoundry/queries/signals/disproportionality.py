@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from confoundry.analysis.signals import scan
-from confoundry.errors import QuestionError
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.signals import counting, release, reports
@@ -48,7 +48,7 @@ class Question:
 def strata_named(strata: str | Sequence[str]) -> tuple[str, ...]:
     """From a list, or from names with commas between."""
     words = (strata if isinstance(strata, str) else ",".join(strata)).replace(",", " ").split()
-    return tuple(sorted({release.choice("stratum", word, STRATA) for word in words}))
+    return tuple(sorted({choice("stratum", word, STRATA) for word in words}))
 
 
 def signals(context: Context, cases: Cases, asked: Question) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def signals(context: Context, cases: Cases, asked: Question) -> pd.DataFrame:
     outcomes = _side(cases, cases.outcomes, asked.outcome, "outcome")
     stratum = cases.stratum(asked.strata)
     if asked.by:
-        found = _by_level(cases, drugs, outcomes, release.choice("trait", asked.by, TRAITS))
+        found = _by_level(cases, drugs, outcomes, choice("trait", asked.by, TRAITS))
     else:
         found = scan.tables(drugs, outcomes, stratum, unseen=asked.is_pair)
         found = scan.tested(found, scan.pairs_possible(drugs, outcomes))

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from confoundry import tables
 from confoundry.analysis.embeddings import mower, skipgram
 from confoundry.analysis.signals import scan
-from confoundry.errors import QuestionError
+from confoundry.errors import QuestionError, choice
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
@@ -83,7 +83,7 @@ def embedding(
     for name, (least, most) in _LIMITS.items():
         if (given := getattr(settings, name)) is not None and not least <= given <= most:
             raise QuestionError(f"Give {name} from {least} to {most:,}.")
-    method = method and release.choice("method", method, mower.METHODS)
+    method = method and choice("method", method, mower.METHODS)
     ordered = method not in (None, "aer2vec")
     source = counting.source_of(context, source or ("notes" if ordered else None))
     if ordered and source == "faers":

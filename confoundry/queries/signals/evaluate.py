@@ -30,9 +30,9 @@ class Judge:
         if self.k < 1 or not 0 <= self.specificity < 1:
             raise QuestionError("K must be 1 or more, and the specificity from 0 to below 1.")
         if self.figure:
-            from confoundry.report import figures
+            from confoundry.figures import roc
 
-            figures.checked(self.figure)
+            roc.checked(self.figure)
 
     def summary(
         self, labels: np.ndarray, scores: pd.DataFrame, groups: np.ndarray | None
@@ -46,9 +46,9 @@ class Judge:
                 f"{len(labels):,}",
             )
         if self.figure:
-            from confoundry.report import figures
+            from confoundry.figures import roc
 
-            figures.save(figures.roc(labels, scores, unscored_last=last), self.figure)
+            roc.save(roc.curves(labels, scores, unscored_last=last), self.figure)
         return summary.summarise(
             labels, scores, groups, k=self.k, specificity=self.specificity, unscored_last=last
         )

@@ -1,12 +1,12 @@
 """What signal detection reads from a release, by concept number."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from confoundry import sql, tables
-from confoundry.errors import QuestionError, WorkspaceError, suggest
+from confoundry.errors import WorkspaceError
 from confoundry.graph.derive import record
 from confoundry.graph.schema import GraphTables
 from confoundry.queries.concepts import Selection
@@ -93,9 +93,3 @@ def only(rows: pd.DataFrame, **chosen: Selection | None) -> pd.DataFrame:
     for column, selection in chosen.items():
         rows = rows[rows[column].isin(selection.numbers)] if selection else rows
     return rows
-
-
-def choice(option: str, given: str, valid: Iterable[str]) -> str:
-    if (word := str(given).strip().lower()) not in (choices := list(valid)):
-        raise QuestionError(f"There is no {option} {given!r}. {suggest(word, choices)}")
-    return word

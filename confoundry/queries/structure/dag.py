@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import networkx as nx
 import pandas as pd
 
 from confoundry.analysis.structure import assembly
@@ -45,16 +46,15 @@ def dag(
         raise QuestionError(
             f"That graph would have {len(nodes):,} concepts. Set a limit up to {MOST_CONCEPTS:,}."
         )
-    claims = knowledge.among(nodes)
-    # Other drugs' labels would join everything to nausea.
-    aside = (claims["subject"] != pair[0]) & (claims["object"] != pair[1])
-    claims = claims[~(aside & (claims["predicate"] == "HAS_ADVERSE_EFFECT"))]
-    found = knowledge.concepts(nodes)
-    arrows = _acyclic(knowledge, claims, found, pair, len(links))
-    graph = assembly.to_graph(arrows, *pair)
-    graph.add_nodes_from(nodes)
+    arrows, graph = _assembled(knowledge, nodes, len(links))
+    role = pd.Series(roles(graph, *pair), dtype="str")
+    # What was chosen for arrows that were then cut has nothing to say, unless it was asked about.
+    idle = role.index[role == "unrelated"].difference([each.numbers[0] for each in include])
+    graph.remove_nodes_from(idle)
+    arrows = arrows[~arrows["cause"].isin(idle) & ~arrows["effect"].isin(idle)]
+    found = knowledge.concepts(nodes).drop(idle)
 
-    rows = found[2:].assign(role=pd.Series(roles(graph, *pair), dtype="str"), measured=None)
+    rows = found[2:].assign(measured=None).join(role.rename("role"))
     unmeasured: set[int] = set()
     if records.has_patients(context):
         members = {number: knowledge.members(number) for number in rows.index}
@@ -66,7 +66,6 @@ def dag(
         rows["role"].isin(CAUSES) if method == "causes" else rows.index.isin(valid.covariates)
     )
     rows["conflict"] = rows.index.isin(assembly.disputed(arrows, *pair)["concept"])
-    arrows["claims"] = _evidence(knowledge, claims, arrows)
     explainer = Explainer(graph, arrows, found["name"], pair, method, valid.status)
     rows["reason"] = [explainer.reason(row) for row in rows.itertuples()]
     rows = rows.sort_values("role", key=lambda role: role.map(ROLES.index), kind="stable")
@@ -144,6 +143,20 @@ def candidates(context: Context, drugs: Sequence[Selection], outcome: Selection)
 
 def _is_cause(links: pd.DataFrame) -> pd.Series:
     return (links["to_exposure"] > 0) | (links["to_outcome"] > 0)
+
+
+def _assembled(
+    knowledge: Knowledge, nodes: list[int], neighbours: int
+) -> tuple[pd.DataFrame, nx.DiGraph]:
+    """Every claimed arrow among the nodes, of which the first two are the pair; and those kept."""
+    pair, claims = (nodes[0], nodes[1]), knowledge.among(nodes)
+    # Other drugs' labels would join everything to nausea.
+    aside = (claims["subject"] != pair[0]) & (claims["object"] != pair[1])
+    claims = claims[~(aside & (claims["predicate"] == "HAS_ADVERSE_EFFECT"))]
+    arrows = _acyclic(knowledge, claims, knowledge.concepts(nodes), pair, neighbours)
+    graph = assembly.to_graph(arrows, *pair)
+    graph.add_nodes_from(nodes)
+    return arrows.assign(claims=_evidence(knowledge, claims, arrows)), graph
 
 
 def _acyclic(

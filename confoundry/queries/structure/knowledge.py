@@ -17,6 +17,8 @@ from confoundry.queries.structure.served import ServedClaims
 from confoundry.queries.years import check_years
 
 _VAGUE = set(names.VAGUE_WORDS.split())
+# SemRep reads everyday words as these concepts, which links them to everything.
+_MISREADINGS = ("Question of pregnancy", "Short menstrual periods", "Vitelliform dystrophy")
 
 
 class Knowledge:
@@ -70,7 +72,7 @@ class Knowledge:
     def neighbours(self, exposure: int, outcome: int) -> pd.DataFrame:
         """The concepts next to either, with their arrows' strengths, and `usable`.
 
-        Not usable are those too vague to measure, and the pair under another name.
+        Not usable are the vague, known misreadings, and the pair under another name.
         """
         claims = self.touching([exposure, outcome], (*arrows.PREDICATES, "ISA"))
         # Hundreds of labels list any common outcome, and they cannot be told apart.
@@ -88,8 +90,8 @@ class Knowledge:
             *isa["object"][isa["subject"] == exposure],
             *self._qualified_forms(links["name"], [exposure, outcome]),
         ]
-        links["same"] = links.index.isin(same) & ~vouched
-        links["usable"] = vouched | ~(links["generic"] | links["same"])
+        unfit = links["generic"] | links.index.isin(same) | links["name"].isin(_MISREADINGS)
+        links["usable"] = vouched | ~unfit
         return links
 
     def _qualified_forms(self, candidates: pd.Series, pair: Sequence[int]) -> list[int]:

@@ -24,7 +24,7 @@ _ADVICE = {
 _VERBS = {
     (True, "drug"): "decides who gets the drug",
     (True, "outcome"): "acts on the outcome",
-    (False, "drug"): "follows from the drug",
+    (False, "drug"): "is acted on by the drug",
     (False, "outcome"): "follows from the outcome",
 }
 

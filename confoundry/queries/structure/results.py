@@ -169,7 +169,11 @@ class CausalGraph(Drawable):
             f"{len(self.pruned):,} more."
         ]
         for name, value in (("precision", self.emr_precision), ("recall", self.emr_recall)):
-            lines += [] if value is None else [f"EMR {name}: {value:.2f}"]
+            lines += (
+                []
+                if value is None
+                else [f"EMR {name} (agreement with patients' records): {value:.2f}"]
+            )
         return lines
 
 

@@ -1,4 +1,4 @@
-"""Figures. They are drawn without a window, and leave matplotlib's global state alone."""
+"""ROC curves, and the file that they are saved to."""
 
 import os
 from pathlib import Path
@@ -16,19 +16,19 @@ _COLOURS = colormaps["tab10"](np.arange(10))
 _DASHES = ("-", "--", ":", "-.")
 
 
-def roc(labels: np.ndarray, scores: pd.DataFrame, *, unscored_last: bool = False) -> Figure:
+def curves(labels: np.ndarray, scores: pd.DataFrame, *, unscored_last: bool = False) -> Figure:
     """A ROC curve for each column of scores, best first."""
-    curves = []
+    found = []
     for name, column in scores.rank().items():
         kept = column.notna().to_numpy() | unscored_last
         ranking = labels[kept], column.fillna(0).to_numpy()[kept]
         if 0 < ranking[0].sum() < kept.sum():
-            curves.append((metrics.auroc(*ranking), name, kept.sum(), metrics.Curve.of(*ranking)))
+            found.append((metrics.auroc(*ranking), name, kept.sum(), metrics.Curve.of(*ranking)))
     figure = Figure(figsize=(5.5, 5.5))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color="0.8", linewidth=1)
     lines, names = [], []
-    for place, (area, name, size, curve) in enumerate(sorted(curves, key=lambda each: -each[0])):
+    for place, (area, name, size, curve) in enumerate(sorted(found, key=lambda each: -each[0])):
         dashes, colour = divmod(place, len(_COLOURS))
         lines += axes.plot(*curve.rates, _DASHES[dashes % len(_DASHES)], color=_COLOURS[colour])
         names.append(f"{area:.3f}  {name} (n = {size:,})".replace("$", r"\$"))
