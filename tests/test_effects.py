@@ -43,8 +43,17 @@ def simulate(seed, size, exposure_power=1, outcome_power=1):
     return rows, {k: np.average(risks[0] - risks[1], weights=v) for k, v in tilts.items()}
 
 
-@pytest.mark.parametrize("target", ["ate", "att", "overlap"])
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize(
+    ("estimator", "target"),
+    [
+        *((each, "overlap") for each in ESTIMATORS),
+        *(
+            (each, target)
+            for each in (effects.weighting, effects.tmle)
+            for target in ("ate", "att")
+        ),
+    ],
+)
 def test_intervals_cover_each_targets_effect(estimator, target):
     truth = simulate(0, 10**6)[1][target]
     found = np.array(

@@ -114,11 +114,6 @@ def test_the_tutorial_from_nothing_to_real_files(tmp_path, monkeypatch, capsys, 
     assert "Risk ratios against Diclofenac" in Path("report.html").read_text()
 
 
-def test_the_cookbook_runs_on_both_engines(demo):
-    for _, query in blocks((ROOT / "docs/graph.md").read_text(), "cypher"):
-        assert len(demo.cypher(query)), query
-
-
 def test_the_notebook_runs_and_draws(tmp_path):
     notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

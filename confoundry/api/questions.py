@@ -66,6 +66,8 @@ class Questions(ABC):
             return self.pattern("confounders", drug, outcome, limit=limit, until=until)
         rows = checked_limit(25 if limit is None else limit)
         with self._context() as context:
+            # These read the workspace's own index, but a lost server fails every search alike.
+            context.check_server()
             pair = _pair(context, drug, outcome)
             if name == "combined":
                 return combined.confounders(context, *pair, rows, until)

@@ -52,7 +52,7 @@ class Workspace(Structure, Studies, Detection):
             results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
         if (results["status"] == "loaded").any():
             # Now, so that the first question does not wait for it.
-            with self._context() as context:
+            with Workspace(self.folder) as fresh, fresh._context() as context:
                 claim_index(context)
         return results
 
@@ -178,4 +178,5 @@ class Workspace(Structure, Studies, Detection):
                 settings.concept_sets,
                 folder=release.folder,
                 home=self.folder,
+                check_server=reader.check_server,
             )

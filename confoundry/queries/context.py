@@ -30,6 +30,7 @@ class Context:
     fetch_names: Callable[[str, bool], None] = lambda key, loosely: None
     folder: Path | None = None
     home: Path | None = None
+    check_server: Callable[[], None] = lambda: None
 
     def match(self, pattern: str, **parameters: object) -> pd.DataFrame:
         """Run the `.cypher` file of that name."""

@@ -81,6 +81,11 @@ class Reader:
             )
         return self._embedded.run(query, parameters, timeout)
 
+    def check_server(self) -> None:
+        """Fail if the configured server cannot be reached."""
+        if self._server:
+            self._holds(self._server)
+
     def _holds(self, server: "Neo4jEngine") -> bool:
         try:
             return server.marker().get("release") == self.release.name

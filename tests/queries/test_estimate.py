@@ -15,7 +15,8 @@ CONCEPTS = [
 ]
 
 
-def test_the_demo_corrects_a_confounded_estimate(demo, simulation):
+def test_the_demo_corrects_a_confounded_estimate(simulation):
+    demo = confoundry.open(simulation[0])
     result = demo.estimate("celecoxib", "gi bleed")
     assert result.comparator == "Naproxen"
     assert result.lower < simulation[1] < result.upper < 1 < result.crude_risk_ratio

@@ -1,4 +1,6 @@
 import random
+import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -48,6 +50,12 @@ def test_evidence_has_denials_and_never_cites_a_real_paper(demo):
     assert found["sentence"].str.startswith("[Simulated] Celecoxib").all()
     assert found["pmid"].astype(int).min() >= 900_000_000
     assert len(demo.evidence("celecoxib", "gi bleed", limit=2)) == 4
+
+
+def test_the_manuals_cookbook_runs(demo):
+    manual = (Path(__file__).parents[2] / "docs" / "graph.md").read_text()
+    queries = re.findall("```cypher\n(.*?)```", manual, re.S)
+    assert [len(demo.cypher(query)) > 0 for query in queries] == [True] * 5
 
 
 def test_a_misspelt_name_suggests_the_nearest(demo):

@@ -90,5 +90,6 @@ class Discovery:
         if count < classifiers.FEWEST_EXAMPLES:
             raise Untrainable(
                 f"The classifier needs {classifiers.FEWEST_EXAMPLES} {what} to learn from, and "
-                f'there are {count}. Load more, from a source of kind "sider", "onsides" or "drug-knowledge".'
+                f'there are {count}. Load more, from a source of kind "sider", "onsides" or '
+                '"drug-knowledge".'
             )
