@@ -154,16 +154,20 @@ def test_a_bare_connection_answers_as_the_workspace_does(
         settings.write(remote)
     kg = confoundry.open(folder)
     kg.refresh(take_over=True)
-    as_user(
-        spare_server, "MATCH (d {name: 'Celecoxib'}), (c {name: 'Gout'}) CREATE (d)-[:TREATS]->(c)"
-    )
     pair = "CELECOXIB", "gastrointestinal haemorrhage"
     with confoundry.connect(spare_server[0]) as bare:
-        for question in ("confounders", "mediators", "colliders", "cooccurrence"):
+        assert bare.confounders(*pair).equals(kg.confounders(*pair))
+        assert bare.dag(*pair).edges.equals(kg.dag(*pair).edges)
+        own = "MATCH (d {name: 'Celecoxib'}), (c {name: 'Gout'}) CREATE (d)-[:TREATS]->(c)"
+        as_user(spare_server, own)
+        # A user's own relationship is no claim, though it counts towards what makes a hub.
+        ours, theirs = (each.confounders(*pair).drop(columns="score") for each in (kg, bare))
+        assert ours.equals(theirs)
+        assert bare.confounders(*pair, search="exact").equals(kg.confounders(*pair, search="exact"))
+        for question in ("mediators", "colliders", "cooccurrence"):
             answer = getattr(bare, question)(*pair)
             assert len(answer)
             assert answer.equals(getattr(kg, question)(*pair))
-        assert bare.dag(*pair).edges.equals(kg.dag(*pair).edges)
         for text in ("ulc", "arthritis", kg.search("gout")["id"][0], 'a" OR (*'):
             assert bare.search(text).equals(kg.search(text))
         assert list(bare.evidence(*pair)["citations"]) == [3, 5]
