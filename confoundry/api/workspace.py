@@ -18,6 +18,7 @@ from confoundry.queries import concepts, evidence
 from confoundry.queries.context import Context
 from confoundry.queries.effects.settings import settings_of
 from confoundry.queries.pairs import Pair
+from confoundry.queries.structure import records
 from confoundry.queries.structure.index import claim_index
 from confoundry.workspace import config, history, refresh, servers, status
 from confoundry.workspace.reading import Reader
@@ -51,9 +52,11 @@ class Workspace(Structure, Studies, Detection):
         with sql.interruptible():
             results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
         if (results["status"] == "loaded").any():
-            # Now, so that the first question does not wait for it.
+            # Now, so that the first question does not wait for them.
             with Workspace(self.folder) as fresh, fresh._context() as context:
                 claim_index(context)
+                if records.has_patients(context):
+                    records.people_with(context)
         return results
 
     def rollback(self) -> str:
