@@ -17,7 +17,6 @@ from confoundry.analysis.structure.cycles import members_of
 
 Arcs = Collection[tuple[int, int]]
 
-MOST_VARIABLES = 14
 _LEVEL = 0.05
 # Two moves whose scores differ by less than this are the same but for rounding.
 _TIED = 1e-6

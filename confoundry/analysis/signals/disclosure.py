@@ -5,7 +5,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
-from confoundry.tables import SMALLEST_SHOWN_COUNT
+from confoundry.disclosure import is_small
 
 
 def too_few(*counts: ArrayLike) -> np.ndarray:
@@ -14,8 +14,7 @@ def too_few(*counts: ArrayLike) -> np.ndarray:
     >>> too_few([0, 4, 5, 9], [9, 9, 9, 1]).tolist()
     [False, True, False, True]
     """
-    table = np.array(counts, float)
-    return np.asarray(((table > 0) & (table < SMALLEST_SHOWN_COUNT)).any(axis=0))
+    return np.asarray(is_small(np.array(counts, float)).any(axis=0))
 
 
 def withheld_parts(counts: np.ndarray) -> np.ndarray:

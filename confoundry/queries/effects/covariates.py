@@ -49,11 +49,7 @@ class Covariates:
             history = _recent(context, len(entrants.people), lookback_days)
         allowed = np.ones(history.shape[1], bool)
         allowed[[each for each in excluded if not isinstance(each, str)]] = False
-        history = (
-            history @ sp.diags_array(allowed, dtype=bool, format="csc")
-            if not allowed.all()
-            else history
-        )
+        history = history @ sp.diags_array(allowed, dtype=bool, format="csc")
         # Rarer ones cannot move an estimate, and their names could be anyone's private text.
         concepts = np.flatnonzero(np.diff(history.indptr) >= tables.SMALLEST_SHOWN_COUNT)
         general = _general(
