@@ -71,6 +71,11 @@ def name_key(name: str) -> str:
     return f"trim(replace({american}, 'tumour', 'tumor'))"
 
 
+def is_vague(key: str) -> str:
+    word = any_of(VAGUE_WORDS)
+    return f"regexp_full_match({key}, '{word}(?: {word})*')"
+
+
 def without_salt(key: str) -> str:
     """A drug's name key without trailing salts and hydrates, unless they are the drug."""
     base = f"regexp_replace({key}, '(?: {any_of(_COUNTER_IONS)})+$', '')"

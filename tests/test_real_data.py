@@ -122,8 +122,9 @@ def test_sider_keeps_its_pairs_and_its_eleven_sodiums(data, build):
     kg = build({}, sider=source("sider", data / "drugs/sider"))
     facts = stored(kg, tables.DRUG_FACTS, "relation")
     assert facts.count(("adverse_effect",)) == 145_321
-    assert list(nodes(kg).values()).count("sodium") == 11
-    with pytest.raises(ConceptError, match="could be 11 concepts"):
+    assert sum(name.startswith("sodium compound") for name in nodes(kg).values()) == 11
+    assert list(nodes(kg).values()).count("erythromycin") == 1
+    with pytest.raises(ConceptError, match="No concept is called 'sodium'"):
         kg.evidence("sodium", "nausea")
 
 

@@ -8,6 +8,15 @@ from confoundry.loaders.reading import delimited, files
 
 _SIDE_EFFECTS = {"drug": 0, "level": 3, "cui": 4, "name": 5}
 _INDICATIONS = {"drug": 0, "method": 2, "level": 4, "cui": 5, "name": 6}
+# SIDER cuts names at the first space. That leaves a salt with its ingredient's name, as we want it,
+# but leaves of other drugs only a word that means something else, or several things.
+_FIRST_WORDS = f"""{names.NOT_A_DRUG_ALONE}
+    arsenic bile cas choline glucose glycerol hepatitis methylene nitric nitrogen procaine salmon
+    selenium vitamin"""
+_WHOLE_NAME = f"""CASE
+    WHEN regexp_full_match(lower(name), '{names.any_of(_FIRST_WORDS)}')
+        THEN name || ' compound ' || ltrim(drug[5:], '0')
+    WHEN name SIMILAR TO '[^ ]*[^p]ic' THEN name || ' acid' ELSE name END"""
 
 
 def run(load: Load) -> None:
@@ -41,16 +50,11 @@ def run(load: Load) -> None:
         """SELECT DISTINCT drug, if(method ISNULL, 'adverse_effect', 'indication') AS relation,
                   cui AS condition, 'on the label' AS evidence, 3 AS evidence_rank FROM facts""",
     )
-    # Names are cut at the first space. Linking keeps apart drugs that share one, but would take
-    # the only drug called "magnesium" for the element.
-    cut = f"regexp_full_match(name, '{names.any_of(names.NOT_A_DRUG_ALONE)}')"
     load.write(
         tables.TERMS,
         f"""
         SELECT drug AS term, 'STITCH' AS system, drug AS code, 'drug' AS kind,
-               if({cut} AND count(*) OVER (PARTITION BY name) = 1,
-                  name || ' compound', name) AS name,
-               coalesce(uses, 0) AS uses
+               {_WHOLE_NAME} AS name, coalesce(uses, 0) AS uses
         FROM (SELECT drug, min(name) AS name FROM drug_names GROUP BY drug)
         FULL JOIN (SELECT drug, count(*) AS uses FROM facts GROUP BY drug) USING (drug)
         UNION ALL

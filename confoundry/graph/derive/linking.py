@@ -2,7 +2,8 @@
 
 Every term starts at an *anchor*: its CUI, its SYSTEM:code, or its normalised name. An anchor only
 ever moves to one in a more preferred system, and only when that system has a single candidate.
-So two codes of one system that share a name never merge, and the order of sources cannot matter.
+So the order of sources cannot matter. Two codes of one system that share a name stay apart, unless
+they are *namesakes*: products of one drug, or a label source's own ids for one condition.
 """
 
 from confoundry import names, sql
@@ -16,6 +17,10 @@ _PREFERENCE = """
          WHEN 'MEDDRA' THEN '3' WHEN 'MESH' THEN '4' WHEN 'OMOP' THEN '8' WHEN 'NAME' THEN '9'
          ELSE if(system ^@ '@', '7', '5') || system END"""
 _IDENTIFIER = "if(system = 'UMLS', code, system || ':' || code)"
+# ATC's "combinations" are many things, and the other three say themselves what a drug is made of.
+_MAY_HAVE_NAMESAKES = """(
+    kind = 'drug' AND system NOT IN ('ATC', 'OMOP', 'RXNORM', 'UMLS')
+    OR system ^@ '@' AND source IN (SELECT source FROM drug_facts))"""
 
 
 def link(db: sql.Database) -> None:
@@ -35,9 +40,20 @@ def _anchor_terms(db: sql.Database) -> None:
                nullif({names.name_key("name")}, '') AS key
         FROM terms;
 
+        CREATE TEMP TABLE namesakes AS
+        SELECT source, term, name, key, kind FROM keyed
+        WHERE {_MAY_HAVE_NAMESAKES} AND NOT {names.is_vague("key")}
+        WINDOW alike AS (PARTITION BY system, key)
+        QUALIFY uses > 0 AND min(code) OVER alike < max(code) OVER alike;
+
+        INSERT INTO keyed BY NAME
+        SELECT source, 'shared ' || key AS term, min(name) AS name, key, min(kind) AS kind,
+               0 AS uses
+        FROM namesakes GROUP BY source, key;
+
         CREATE TEMP TABLE salts AS
         SELECT source, term, {names.without_salt("key")} AS base FROM keyed
-        WHERE kind = 'drug' AND code ISNULL AND base <> key;
+        WHERE kind = 'drug' AND (code ISNULL OR system ^@ '@') AND base <> key;
 
         CREATE TEMP TABLE anchored AS
         SELECT * EXCLUDE (system), {_IDENTIFIER} AS own, own AS anchor, {_PREFERENCE} AS preference
@@ -117,7 +133,7 @@ def _move(db: sql.Database, moves: str) -> None:
 
 
 def _roll_up(db: sql.Database) -> None:
-    """A vocabulary's word on a product comes first, then its weaker hints, then dropping a salt."""
+    """A vocabulary's word on a product comes first, then its weaker hints, then its name."""
     db.execute(
         """
         CREATE TEMP TABLE steps AS
@@ -128,6 +144,11 @@ def _roll_up(db: sql.Database) -> None:
             WHERE doubt = 0 OR w.kind = 'drug' OR w.anchor = w.own
             UNION ALL
             SELECT w.anchor, p.anchor, 2
+            FROM namesakes n JOIN anchored w USING (source, term)
+            JOIN anchored p ON p.source = n.source AND p.term = 'shared ' || n.key
+            WHERE w.anchor = w.own
+            UNION ALL
+            SELECT w.anchor, p.anchor, 3
             FROM salts JOIN anchored w USING (source, term)
             JOIN anchored p ON p.source = salts.source AND p.term = 'base ' || base
             -- A salt with a code keeps it, unless some source knows the base by itself.
