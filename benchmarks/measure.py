@@ -6,13 +6,14 @@ import os
 import statistics
 import subprocess
 import sys
+import threading
 import time
 import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import confoundry
 from confoundry.api.workspace import Workspace
@@ -22,6 +23,7 @@ from confoundry.api.workspace import Workspace
 class Run:
     seconds: float
     gigabytes: float
+    failed: bool = False
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s in {self.gigabytes:.1f} GB"
@@ -83,16 +85,25 @@ def _environment() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
 
 
-def run(*command: object) -> Run:
-    """Wall time and peak resident memory."""
+def attempt(*command: object, seconds: float | None = None, errors: IO | None = None) -> Run:
+    """Wall time and peak resident memory. After `seconds` the process is killed."""
     start = time.perf_counter()
     process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, env=_environment()
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, env=_environment()
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    alarm = threading.Timer(seconds or threading.TIMEOUT_MAX, process.kill)
+    alarm.start()
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    finally:
+        alarm.cancel()
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1e6, failed=bool(status))
+
+
+def run(*command: object) -> Run:
+    if (found := attempt(*command)).failed:
         sys.exit(f"{command} failed")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1e6)
+    return found
 
 
 def refresh(workspace: Path, *options: str) -> Run:
