@@ -37,6 +37,10 @@ class ConceptError(QuestionError):
     """A name matches no concept, or several."""
 
 
+class SparkError(ConfoundryError):
+    """Spark cannot be reached, or a job on it failed."""
+
+
 class GraphError(ConfoundryError):
     """A graph engine cannot be reached, started or queried."""
 

@@ -2,21 +2,40 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, cast
 
 import duckdb
 
 from confoundry.errors import ConfigError
 
 Database = duckdb.DuckDBPyConnection
+# The suffix of a part whose rows are on Spark.
+POINTER = ".spark"
+
+
+class Patients(Protocol):
+    """A database that has patients' rows: DuckDB's or Spark's.
+
+    Its SQL keeps to what sqlglot can translate: `date_diff` for days between dates, and no
+    parameters, lists, `QUALIFY`, `* REPLACE`, or alias used in its own query's `WHERE`.
+    """
+
+    def sql(self, query: str) -> duckdb.DuckDBPyRelation: ...
+
+    def execute(self, query: str) -> object: ...
+
+
+def memory_limit() -> str:
+    return os.environ.get("CONFOUNDRY_MEMORY", "4GB")
 
 
 def connect(scratch: Path | None = None) -> Database:
     """An in-memory database. Work past its memory limit spills into `scratch`."""
-    memory = os.environ.get("CONFOUNDRY_MEMORY", "4GB")
+    memory = memory_limit()
     try:
         db = duckdb.connect(config={"memory_limit": memory, "temp_directory": str(scratch or "")})
     except duckdb.Error:
@@ -43,6 +62,10 @@ def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def literals(values: Iterable[object]) -> str:
     return "[" + ", ".join(map(literal, values)) + "]::VARCHAR[]"
 
@@ -51,8 +74,13 @@ def scalar(db: Database, query: str, parameters: object = None) -> Any:
     return db.execute(query, parameters).fetchall()[0][0]
 
 
-def count(db: Database, relation: str) -> int:
-    return scalar(db, f"SELECT count(*) FROM {relation}")
+def count(db: Patients, relation: str) -> int:
+    return db.sql(f"SELECT count(*) FROM {relation}").fetchall()[0][0]
+
+
+def bring(patients: Patients, db: Database, name: str, query: str) -> None:
+    """Show in `db` the result of a query that sums up patients' rows."""
+    db.register(name, patients.sql(query).to_arrow_table())
 
 
 def slices(db: Database, table: str, rows: int = 2_000_000) -> Iterator[dict[str, Any]]:
@@ -62,7 +90,16 @@ def slices(db: Database, table: str, rows: int = 2_000_000) -> Iterator[dict[str
 
 
 def parts(*folders: Path) -> list[Path]:
-    return [part for folder in folders for part in sorted(folder.glob("*.parquet"))]
+    return [
+        part
+        for folder in folders
+        for part in sorted(folder.glob("*.*"))
+        if part.suffix in (".parquet", POINTER)
+    ]
+
+
+def is_on_spark(folder: Path) -> bool:
+    return any(part.suffix == POINTER for part in parts(folder))
 
 
 def scan(*folders: Path) -> str:
@@ -71,12 +108,19 @@ def scan(*folders: Path) -> str:
     return f"read_parquet({paths}, hive_partitioning = false)"
 
 
+def unescaped(path: str) -> str:
+    """A path in `scan` as it is on disk."""
+    return re.sub(r"\[([*?[])\]", r"\1", path)
+
+
 def next_part(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{len(parts(folder)):05}.parquet"
 
 
-def append(db: Database, folder: Path, query: str, *, for_look_up: bool = False) -> int:
+def append(db: Patients, folder: Path, query: str, *, for_look_up: bool = False) -> int:
     """Store a query's rows as one more part of `folder`, and return how many there were."""
+    if not isinstance(db, Database):
+        return cast(Any, db).append(folder, query)
     blocks = ", ROW_GROUP_SIZE 4096" if for_look_up else ""
     return scalar(db, f"COPY ({query}) TO {literal(next_part(folder))} (FORMAT parquet{blocks})")

@@ -134,9 +134,13 @@ PAIR_COUNTS = Table(
 
 REJECTED = Table("rejected", "file VARCHAR, reason VARCHAR, row VARCHAR")
 
+# The tables that stay on Spark, for a source with an engine.
+CLINICAL = (PEOPLE, PERIODS, EVENTS)
+# And those of a release.
+PATIENT_VIEWS = ("people", "periods", "first_events")
 RECORD = (
     *(TERMS, SYNONYMS, CODES, PARTS, ANCESTORS),
     *(PREDICATIONS, PAPERS, DRUG_FACTS),
     *(CASES, CASE_DRUGS, CASE_REACTIONS, CASE_INDICATIONS, DELETED_CASES),
-    *(PEOPLE, PERIODS, EVENTS, NOTES, MENTIONS, PAIR_COUNTS),
+    *(*CLINICAL, NOTES, MENTIONS, PAIR_COUNTS),
 )

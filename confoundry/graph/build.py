@@ -21,27 +21,35 @@ from confoundry.graph.derive import (
     reports,
 )
 from confoundry.graph.schema import GraphTables
+from confoundry.spark.database import holding
 
 log = logging.getLogger(__name__)
 
 
 def build(
-    loads: Mapping[str, Path], settings: Mapping[str, Any], folder: Path, scratch: Path
+    loads: Mapping[str, Path],
+    settings: Mapping[str, Any],
+    engine: str | None,
+    folder: Path,
+    scratch: Path,
 ) -> dict[str, Any]:
     """Fill `folder`, and return a summary. A source's number is its place in `loads`."""
     sources = list(loads)
     graph = GraphTables(folder)
-    with sql.connect(scratch) as db:
+    kept_in = record.scratch_of(loads)
+    with sql.connect(scratch) as db, holding(kept_in, db, engine) as clinical:
         db.execute("SET preserve_insertion_order = false")
         for table in tables.RECORD:
-            db.execute(f"CREATE VIEW {table.name} AS FROM {record.rows(table, loads)}")
-        populations.number(db, {name: settings["populations"].get(name) for name in sources})
+            home = clinical if table in tables.CLINICAL else db
+            home.execute(f"CREATE VIEW {table.name} AS FROM {record.rows(table, loads)}")
+        stated = {name: settings["populations"].get(name) for name in sources}
+        populations.number(db, clinical, stated)
         log.info("Linking concepts")
         linking.link(db)
         dictionary.write(db, folder, [sources.index(name) for name in settings["term_lists"]])
         notes.find(db, folder, loads)
         concepts.write(db, folder)
-        record.write_keys(db, folder)
+        record.write_keys(db, clinical, folder)
         linkage = concepts.linkage(db, sources)
         log.info("Counting claims")
         literature = claims.write(db, graph, sources)
@@ -50,10 +58,12 @@ def build(
         reports.write(db, graph, sources)
         log.info("Counting co-occurrences")
         notes.write(db, folder)
-        patients.write(db, folder)
-        concepts.write_nodes(db, graph)
-        profile = patients.profile(db, folder)
-        if left_out := cooccurrence.write(db, graph, sources, settings["cooccurrence_per"]):
+        patients.write(clinical, folder)
+        patients.write_descendants(db, folder)
+        concepts.write_nodes(db, clinical, graph)
+        profile = patients.profile(clinical, folder)
+        per = settings["cooccurrence_per"]
+        if left_out := cooccurrence.write(db, clinical, graph, sources, per):
             log.warning(
                 "The graph leaves out the %s rarest co-occurring pairs. `confoundry cooccurrence` "
                 "still has them.",

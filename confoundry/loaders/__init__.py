@@ -48,7 +48,7 @@ LOADERS = {
     ),
     "sider": Loader(sider.run),
     "onsides": Loader(onsides.run),
-    "omop": Loader(omop.run, (*_PATIENTS, "encoding", "schema")),
+    "omop": Loader(omop.run, (*_PATIENTS, "encoding", "schema", "engine", "scratch")),
     "events": Loader(events.run, (*_PATIENTS, "system", "domain", "join"), events.COLUMNS),
     "notes": Loader(notes.run, (*_PATIENTS, "system", "join", "file_pattern"), notes.COLUMNS),
     "cooccurrence": Loader(cooccurrence.run, ("total",), cooccurrence.COLUMNS),

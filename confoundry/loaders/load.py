@@ -16,9 +16,6 @@ from confoundry.loaders.source import Source
 
 # In a short table one slip is a large share, so this many never fail a source by share alone.
 _FEW_ROWS = 5
-# A stray separator can put a note's words in any column, and people pass rejected rows around.
-_VALUES = "COLUMNS(* EXCLUDE (file, reason))::VARCHAR"
-_IDS_ONLY = rf"if({_VALUES} NOT SIMILAR TO '[\w:./+-]*\d[\w:./+-]*', '(withheld)', {_VALUES})"
 
 
 @dataclass
@@ -93,11 +90,11 @@ class Load:
         """
         cases = " ".join(f"WHEN {test} THEN {sql.literal(why)}" for why, test in faults.items())
         judged = f"(SELECT *, CASE WHEN false THEN '' {cases} END AS reason FROM {rows})"
-        faulty = f"FROM {judged} WHERE reason NOTNULL"
-        if self.holds_notes:
-            faulty = f"SELECT file, reason, {_IDS_ONLY} FROM ({faulty})"
-        text = """json_merge_patch(to_json(r), '{"file": null, "reason": null}')"""
-        faulty = f"SELECT file, reason, {text} AS row FROM ({faulty}) r"
+        names = [name for name in self.db.sql(f"FROM {rows} LIMIT 0").columns if name != "file"]
+        shown = _ids_only if self.holds_notes else str
+        values = ", ".join(f"{sql.literal(name)}: {shown(sql.quoted(name))}" for name in names)
+        faulty = f"""SELECT file, reason, to_json({{{values}}}) AS "row" FROM {judged}
+                     WHERE reason NOTNULL"""
         # Most batches have no fault, and are spared a second look.
         if self.set_aside(faulty, expected=expected):
             rows = f"(SELECT * EXCLUDE (reason) FROM {judged} WHERE reason IS NULL)"
@@ -165,3 +162,9 @@ class Load:
     def _take_rejected(self, folder: Path) -> None:
         for part in sql.parts(folder / tables.REJECTED.name):
             shutil.copyfile(part, sql.next_part(self.folder / tables.REJECTED.name))
+
+
+def _ids_only(column: str) -> str:
+    """A stray separator can put a note's words in any column, and people pass rejected rows on."""
+    text = f"{column}::VARCHAR"
+    return rf"if({text} NOT SIMILAR TO '[\w:./+-]*\d[\w:./+-]*', '(withheld)', {text})"

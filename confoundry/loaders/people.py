@@ -6,13 +6,13 @@ from confoundry.loaders.load import Load
 
 UNREADABLE_DATE = "a date is blank or cannot be read"
 UNMAPPED = "unmapped (concept 0)"
-_NOBODY = sql.literals(["NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N"])
+_NOBODY = r"('NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', '\N')"
 
 
 def identifier(column: str) -> str:
     """SQL for an id as it was before a data frame added ".0", or R wrote 100000 as 1e+05."""
-    return f"""CASE WHEN ends_with({column}, '.0') THEN {column}[:-3]
-                    WHEN {column} LIKE '_e+0_' THEN try_cast({column} AS BIGINT)::VARCHAR
+    return f"""CASE WHEN ends_with({column}, '.0') THEN left({column}, length({column}) - 2)
+                    WHEN {column} LIKE '_e+0_' THEN try_cast({column} AS DOUBLE)::BIGINT::VARCHAR
                     ELSE {column} END"""
 
 
@@ -31,12 +31,13 @@ def date_faults(date: str) -> dict[str, str]:
     return {UNREADABLE_DATE: f"{date} ISNULL", "the date is a placeholder": placeholder}
 
 
-def write_deaths(load: Load) -> None:
+def write_deaths(load: Load, clinical: Load | None = None) -> None:
     """Make each death an event too, so that it can be an outcome."""
+    clinical = clinical or load
     dead = f"{tables.PEOPLE.scan(load.folder)} WHERE death_date NOTNULL"
-    if deaths := sql.count(load.db, dead):
+    if deaths := sql.count(clinical.db, dead):
         load.account.figures["deaths"] = deaths
-        load.write(
+        clinical.write(
             tables.EVENTS, f"SELECT patient, 'death' AS term, death_date AS date FROM {dead}"
         )
         load.write(

@@ -30,6 +30,8 @@ class Source:
     join: Mapping[str, str] = field(default_factory=dict)
     file_pattern: str | None = None
     schema: tuple[str, ...] = ()
+    engine: str | None = None
+    scratch: str | None = None
     total: int | None = None
 
     @property

@@ -1,8 +1,9 @@
 """What every question is asked of."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from confoundry import sql
 from confoundry.graph.engine import Engine
+from confoundry.tables import PATIENT_VIEWS
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Context:
 
     `db` has `concepts` and `names`. On a bare connection it has no more, and has those only as far
     as `fetch_names` has been asked for a key, or loosely for what resembles one. `folder` is
-    the release's, and `home` the workspace's.
+    the release's, and `home` the workspace's. `spark` is the configured engine's address.
     """
 
     db: sql.Database
@@ -31,6 +33,29 @@ class Context:
     folder: Path | None = None
     home: Path | None = None
     check_server: Callable[[], None] = lambda: None
+    spark: str | None = None
+    _opened: ExitStack = field(default_factory=ExitStack)
+
+    @property
+    def on_spark(self) -> bool:
+        return bool(self.folder and sql.is_on_spark(self.folder / "people"))
+
+    @cached_property
+    def patients(self) -> sql.Patients:
+        """The database with `people`, `periods` and `first_events`: `db`, unless that is Spark."""
+        if not self.folder or not self.on_spark:
+            return self.db
+        from confoundry.spark.database import holding
+        from confoundry.spark.scratch import Scratch
+
+        kept_in = Scratch.of(self.folder / "people")
+        spark = self._opened.enter_context(holding(kept_in, self.db, self.spark))
+        for view in PATIENT_VIEWS:
+            spark.execute(f"CREATE VIEW {view} AS FROM {sql.scan(self.folder / view)}")
+        return spark
+
+    def close(self) -> None:
+        self._opened.close()
 
     def match(self, pattern: str, **parameters: object) -> pd.DataFrame:
         """Run the `.cypher` file of that name."""

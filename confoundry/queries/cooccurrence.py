@@ -9,6 +9,7 @@ from confoundry.graph import schema
 from confoundry.graph.engine import to_frame
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
+from confoundry.queries.structure import records
 
 _SWAPPED = (("first_count", "second_count"), ("share_first_earlier", "share_second_earlier"))
 
@@ -41,7 +42,7 @@ def _refuse_categories(context: Context, numbers: str) -> None:
         f"""SELECT c.name, list(d.id ORDER BY d.id)[:5] FROM descendants
             JOIN concepts c USING (concept) JOIN concepts d ON d.concept = descendant
             WHERE c.concept {numbers}
-                AND c.concept NOT IN (SELECT concept FROM first_events WHERE concept {numbers})
+                AND c.concept NOT IN (SELECT concept FROM {records.people_with(context)})
             GROUP BY ALL ORDER BY ALL"""
     ).fetchall()
     if found:

@@ -12,6 +12,7 @@ from confoundry import tables
 from confoundry.errors import ConfigError, suggest
 from confoundry.loaders import LOADERS
 from confoundry.loaders.source import Source
+from confoundry.spark import settings as spark_settings
 
 FILE_NAME = "confoundry.toml"
 # A relationship's sources are held as the bits of one integer.
@@ -29,6 +30,11 @@ class Config:
     database: str | None
     simulated: bool
     cooccurrence_per: str
+
+    @property
+    def engine(self) -> str | None:
+        """The Spark address, which the sources that have one share."""
+        return next((source.engine for source in self.sources.values() if source.engine), None)
 
 
 def init(folder: Path, *, open_data: bool = False) -> Path:
@@ -70,6 +76,7 @@ def _config(document: Mapping[str, Any], folder: Path) -> Config:
     sources = _section(document.get("sources", {}), "sources")
     if len(sources) > MAX_SOURCES:
         raise ConfigError(f"there are over {MAX_SOURCES} sources. Give one source several paths.")
+    spark_settings.check_shared(sources)
     sets = _section(document.get("concept_sets", {}), "concept_sets")
     return Config(
         sources={name: _source(name, options, folder) for name, options in sources.items()},
@@ -95,13 +102,17 @@ def _source(name: str, options: Any, folder: Path) -> Source:
     loader = LOADERS[kind]
     columns = loader.columns.names if loader.columns else ()
     _section(options, at, (*_EVERY_SOURCE, *loader.options, *(_EVERY_TABLE if columns else ())))
-    if ("path" in options) == ("url" in options or "quarters" in options):
+    if "engine" in options:
+        spark_settings.check(options, at)
+    elif "scratch" in options:
+        raise ConfigError(f"{at}.scratch is for a source with an engine. Remove it.")
+    elif ("path" in options) == ("url" in options or "quarters" in options):
         where = "path, or url or quarters" if "quarters" in loader.options else "path or url"
         raise ConfigError(f"{at} needs one place to find its files: {where}.")
     ids = [column for column in columns if column.endswith("id") and column != "pmid"]
     readers: dict[str, Any] = {
         "kind": lambda value, key: kind,
-        "path": _paths,
+        "path": _texts if "engine" in options else _paths,
         "url": lambda value, key: _urls(value, key, postgresql=kind == "omop"),
         "population": lambda value, key: _text(value, key).strip().lower(),
         "schema": _texts,

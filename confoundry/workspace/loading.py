@@ -14,9 +14,11 @@ from confoundry import sql, tables
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders import LOADERS
 from confoundry.loaders.load import Account, Load
+from confoundry.loaders.omop import on_spark
 from confoundry.loaders.reading import database, download, files
 from confoundry.loaders.reading.files import File
 from confoundry.loaders.source import Source
+from confoundry.spark.scratch import Scratch
 from confoundry.workspace.checksums import checksums
 from confoundry.workspace.store import Store, remove_others
 
@@ -30,8 +32,8 @@ def load_source(
 ) -> dict[str, Any]:
     """The source's entry in the manifest: `previous` itself if nothing changed."""
     found, states = _locate(source, store)
-    # Which population a source belongs to does not change what is read from it.
-    settings = replace(source, population=None, root=Path())
+    # Neither a source's population nor its cluster's address changes what is read from it.
+    settings = replace(source, population=None, engine=None, root=Path())
     fingerprint = files.fingerprint([], settings, states)
     if previous and previous["fingerprint"] == fingerprint and not force:
         return previous
@@ -66,6 +68,8 @@ def load_source(
 
 def _locate(source: Source, store: Store) -> tuple[list[File], dict[str, str]]:
     """The source's files, and by name a text for each that changes when its content does."""
+    if source.engine:
+        return [File(Path(on_spark.name(source)))], on_spark.states(source)
     if source.server:
         name = database.server_name(source.server)
         return [File(Path(name))], {name: f"snapshot {database.server_state(source.server)}"}
@@ -140,9 +144,20 @@ def _export_rejected(load: Load, store: Store) -> Path | None:
     if not sql.parts(load.folder / tables.REJECTED.name):
         return None
     path.parent.mkdir(exist_ok=True)
+    parts = sql.parts(load.folder / tables.REJECTED.name)
+    if on_cluster := [part for part in parts if part.suffix == sql.POINTER]:
+        # They are patients' rows, so they stay there, and the file says where.
+        kept_in = Scratch(load.source.engine or "", load.source.scratch)
+        places = [kept_in.address(part) for part in on_cluster]
+        load.db.execute(
+            f"""CREATE VIEW rejected AS SELECT unnest({sql.literals(places)}) AS file,
+                'the rows set aside on Spark are in this table' AS reason, '' AS row"""
+        )
+    else:
+        load.db.execute(f"CREATE VIEW rejected AS FROM {tables.REJECTED.scan(load.folder)}")
     # The apostrophe keeps a spreadsheet from running a row as a formula.
     load.db.execute(
         rf"""COPY (SELECT file, reason, regexp_replace(row, '^([=+@\t\r-])', '''\1') AS row
-                   FROM {tables.REJECTED.scan(load.folder)}) TO {sql.literal(path)} (HEADER)"""
+                   FROM rejected) TO {sql.literal(path)} (HEADER)"""
     )
     return path

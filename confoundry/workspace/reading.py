@@ -13,6 +13,7 @@ from confoundry.errors import GraphError
 from confoundry.graph.engine import TIMEOUT_SECONDS, Engine
 from confoundry.graph.neo4j.address import Address
 from confoundry.graph.schema import PAIRS
+from confoundry.tables import PATIENT_VIEWS
 from confoundry.workspace.store import Release, Store
 
 if TYPE_CHECKING:
@@ -20,18 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_VIEWS = (
-    "concepts",
-    "names",
-    "evidence",
-    "people",
-    "periods",
-    "first_events",
-    "descendants",
-    "dictionary",
-    "notes",
-    "mentions",
-)
+_VIEWS = ("concepts", "names", "evidence", "descendants", "dictionary", "notes", "mentions")
 
 
 class Reader:
@@ -42,7 +32,8 @@ class Reader:
         self.address = address
         self.db = sql.connect(store.folder / f"spill-{uuid.uuid4().hex}")
         self.db.execute("SET parquet_metadata_cache = true")
-        for view in _VIEWS:
+        on_spark = sql.is_on_spark(release.folder / "people")
+        for view in (*_VIEWS, *(() if on_spark else PATIENT_VIEWS)):
             self.db.execute(f"CREATE VIEW {view} AS FROM {sql.scan(release.folder / view)}")
         self.db.execute(f"CREATE VIEW {PAIRS.name} AS FROM {PAIRS.scan(release.folder)}")
 

@@ -18,6 +18,7 @@ from confoundry.errors import (
     one_line,
 )
 from confoundry.loaders.load import Account
+from confoundry.spark import scratch as spark_scratch
 from confoundry.version import __version__
 from confoundry.workspace import history, servers
 from confoundry.workspace.config import Config
@@ -48,7 +49,7 @@ def refresh(config: Config, store: Store, *, force: bool, take_over: bool) -> pd
             settings = _settings(config, entries)
             stale = force or (current and current.manifest["settings"] != settings)
             if entries and (entries != before or stale):
-                store.switch_to(_build(entries, settings, store, scratch))
+                store.switch_to(_build(entries, settings, config.engine, store, scratch))
                 history.record(store, _changes(before, entries))
             if entries:
                 _publish(config, store, scratch, take_over=take_over)
@@ -57,6 +58,7 @@ def refresh(config: Config, store: Store, *, force: bool, take_over: bool) -> pd
             raise
         finally:
             store.clean()
+            spark_scratch.clean(store.folder, config.engine)
     results = pd.DataFrame([_result(name, before, entries, failures) for name in config.sources])
     if failures:
         raise RefreshError(" ".join(f"Source {k!r}: {v}" for k, v in failures.items()), results)
@@ -139,13 +141,17 @@ def _settings(config: Config, entries: Entries) -> dict[str, Any]:
     }
 
 
-def _build(entries: Entries, settings: dict[str, Any], store: Store, scratch: Path) -> Release:
+def _build(
+    entries: Entries, settings: dict[str, Any], engine: str | None, store: Store, scratch: Path
+) -> Release:
     from confoundry.graph.build import build
 
     manifest = {"format": tables.FORMAT_VERSION, "settings": settings, "sources": entries}
     release = Release(store.new_folder("releases"), manifest)
     try:
-        release.manifest.update(build(release.loads, settings, release.folder, scratch / "spill"))
+        release.manifest.update(
+            build(release.loads, settings, engine, release.folder, scratch / "spill")
+        )
     except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
         raise WorkspaceError(
             f"The new release could not be built ({one_line(error)}), so the last one stays in "

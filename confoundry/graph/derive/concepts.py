@@ -54,17 +54,20 @@ def write(db: sql.Database, folder: Path) -> None:
     )
 
 
-def write_nodes(db: sql.Database, graph: GraphTables) -> None:
+def write_nodes(db: sql.Database, patients: sql.Patients, graph: GraphTables) -> None:
     """Free text that only a few patients' records have could be anything, so it is no node."""
+    common = f"""SELECT concept FROM {sql.scan(graph.folder / "first_events")}
+                 GROUP BY concept HAVING count(*) >= {tables.SMALLEST_SHOWN_COUNT}"""
+    sql.bring(patients, db, "common_in_records", common)
+    sql.bring(patients, db, "patient_sources", "SELECT source FROM populations")
     sql.append(
         db,
         graph.concepts,
         f"""
         WITH private AS (
             SELECT concept FROM placed JOIN concepts USING (id) WHERE id ^@ 'NAME:' OR id ^@ '@'
-            GROUP BY concept HAVING bool_and(source IN (SELECT source FROM populations))
-            EXCEPT SELECT concept FROM {sql.scan(graph.folder / "first_events")}
-            GROUP BY concept HAVING count(*) >= {tables.SMALLEST_SHOWN_COUNT}
+            GROUP BY concept HAVING bool_and(source IN (FROM patient_sources))
+            EXCEPT FROM common_in_records
         )
         SELECT *, true AS managed FROM {sql.scan(graph.folder / "concepts")}
         ANTI JOIN private USING (concept) ORDER BY concept

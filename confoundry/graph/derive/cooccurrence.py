@@ -16,10 +16,12 @@ MOST_IN_GRAPH = 4_000_000
 _SMALL = tables.SMALLEST_SHOWN_COUNT
 
 
-def write(db: sql.Database, graph: GraphTables, sources: Sequence[str], per: str) -> int:
+def write(
+    db: sql.Database, patients: sql.Patients, graph: GraphTables, sources: Sequence[str], per: str
+) -> int:
     """Store every pair in `cooccurrence`, and return how many were too many for the graph."""
     folder = graph.folder / PAIRS.name
-    for pairs in _own_pairs(db, graph.folder, per):
+    for pairs in _own_pairs(patients, graph.folder, per):
         _store(db, folder, sources, pairs, per)
     for pairs in _published_pairs(db, graph.folder):
         _store(db, folder, sources, pairs, "published")
@@ -61,7 +63,7 @@ def _published_pairs(db: sql.Database, folder: Path) -> Iterator[dict[str, np.nd
         yield pairs | association.stratified(*counts)
 
 
-def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, np.ndarray]]:
+def _own_pairs(db: sql.Patients, folder: Path, per: str) -> Iterator[dict[str, np.ndarray]]:
     """Each population is a stratum, so that differences between hospitals make no association."""
     rows = "affirmed" if per == "note" else sql.scan(folder / "first_events")
     db.execute(
@@ -75,28 +77,29 @@ def _own_pairs(db: sql.Database, folder: Path, per: str) -> Iterator[dict[str, n
         return
     # It is slow to import, and most workspaces have no patients.
     from confoundry.analysis.signals import pairs
+    from confoundry.graph.derive import strata
 
-    no_date = f"({pairs.NO_DATE})::INTEGER"
     if per == "note":
         units = "numbered_notes JOIN persons USING (person)"
-        facts = f"SELECT DISTINCT note AS unit, person, concept, {no_date} AS day FROM {rows}"
+        undated = f"({pairs.NO_DATE})::INTEGER"
+        facts = f"SELECT DISTINCT note AS unit, person, concept, {undated} AS day FROM {rows}"
     else:
-        units, day = "persons", f"coalesce((date - DATE '1970-01-01')::INTEGER, {no_date})"
-        facts = f"SELECT person AS unit, person, concept, {day} AS day FROM {rows}"
-    strata, bits = [], []
-    for population, total, source_bits in db.sql(
-        f"""FROM (SELECT population, count(*) FROM {units} GROUP BY ALL)
-            JOIN (SELECT population, bit_or(1::BIGINT << source) FROM populations GROUP BY ALL)
-                USING (population) ORDER BY ALL"""
-    ).fetchall():
-        cells = db.execute(
-            f"""SELECT unit, position, day FROM ({facts}) JOIN frequent USING (concept)
-                SEMI JOIN (FROM persons WHERE population = ?) USING (person)""",
-            [population],
-        ).fetchnumpy()
-        strata.append(pairs.Records.of(*cells.values(), concepts=len(concepts), total=total))
+        units = "persons"
+        facts = f"SELECT person AS unit, person, concept, {strata.DAY} AS day FROM {rows}"
+    populations = db.sql(
+        f"""FROM (SELECT population, count(*) AS total FROM {units} GROUP BY ALL)
+            JOIN (SELECT population, bit_or(1::BIGINT << source) AS bits FROM populations
+                  GROUP BY ALL) USING (population) ORDER BY population"""
+    ).fetchall()
+    each, bits = [], []
+    for population, total, source_bits in populations:
+        cells = f"SELECT unit, position, day FROM ({facts}) JOIN frequent USING (concept)"
+        if len(populations) > 1:
+            members = f"FROM persons WHERE population = {sql.literal(population)}"
+            cells += f" SEMI JOIN ({members}) USING (person)"
+        each.append(strata.of(db, cells, concepts=len(concepts), total=total))
         bits.append(source_bits)
-    for block in pairs.count(strata, fewest=_SMALL):
+    for block in pairs.count(each, fewest=_SMALL):
         counted = block.total > 0
         yield {
             "subject": concepts[block.subject],

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 IS_AFFIRMED = "NOT (negated OR hypothetical OR other_person)"
 _FLAGS = ", ".join(tables.ASSERTIONS)
 _FOUND = tables.Table("found", tables.MENTIONS.columns.replace("term VARCHAR", "entry INTEGER"))
+_NOBODY = tables.Table("identities", "source TINYINT, patient VARCHAR, person INTEGER")
 _BATCH_BYTES = 4 << 20
 
 
@@ -113,11 +114,13 @@ def _batches(load: Path) -> Iterator[pa.Table]:
 
 def write(db: sql.Database, folder: Path) -> None:
     """Store `notes` and `mentions` by number, and make `affirmed`: the mentions that are events."""
+    # With no notes it does not matter that the identities may be on Spark.
+    identities = "identities" if sql.count(db, "notes") else f"({_NOBODY.empty})"
     db.execute(
-        """CREATE TEMP TABLE numbered_notes AS
+        f"""CREATE TEMP TABLE numbered_notes AS
            SELECT (row_number() OVER (ORDER BY source, note))::INTEGER AS number, source, note,
                   min(person) AS person, min(date) AS date
-           FROM notes JOIN identities USING (source, patient) GROUP BY source, note"""
+           FROM notes JOIN {identities} USING (source, patient) GROUP BY source, note"""
     )
     sql.append(
         db, folder / "notes", "SELECT number AS note, source, person, date FROM numbered_notes"

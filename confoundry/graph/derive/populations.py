@@ -8,7 +8,7 @@ from confoundry import sql
 from confoundry.errors import ConfigError
 
 
-def number(db: sql.Database, stated: Mapping[str, str | None]) -> None:
+def number(db: sql.Database, patients: sql.Patients, stated: Mapping[str, str | None]) -> None:
     """Make `identities` (source, patient, person, population), from each source's `population`.
 
     A source that states none is a population by itself, unless it shares ids with another: then
@@ -22,22 +22,29 @@ def number(db: sql.Database, stated: Mapping[str, str | None]) -> None:
         }
     )
     db.register("source_rows", sources)
-    db.execute(
+    # People are numbered in order of id: within each prefix first, so that Spark can share it out.
+    patients.execute(
         """
         CREATE TEMP TABLE populations AS
         SELECT *, coalesce(stated, name) AS population FROM source_rows
         WHERE source IN (SELECT source FROM people);
+        CREATE TEMP TABLE ranked_ids AS
+        SELECT *, dense_rank() OVER (PARTITION BY population, prefix ORDER BY patient) AS rank
+        FROM (SELECT source, patient, population, left(patient, 4) AS prefix
+              FROM people JOIN populations USING (source));
         CREATE TEMP TABLE identities AS
-        SELECT source, patient, population,
-               (dense_rank() OVER (ORDER BY population, patient))::INTEGER AS person
-        FROM people JOIN populations USING (source)
+        SELECT source, patient, population, (before + rank)::INTEGER AS person
+        FROM ranked_ids JOIN (
+            SELECT population, prefix, sum(n) OVER (ORDER BY population, prefix) - n AS before
+            FROM (SELECT population, prefix, max(rank) AS n FROM ranked_ids GROUP BY ALL)
+        ) USING (population, prefix)
         """
     )
-    if sql.count(db, "populations") > 1:
-        _check(db)
+    if sql.count(patients, "populations") > 1:
+        _check(patients)
 
 
-def _check(db: sql.Database) -> None:
+def _check(db: sql.Patients) -> None:
     pairs = db.sql(
         """
         WITH ids AS (SELECT source, patient, lower(ltrim(patient, '0')) AS loose FROM identities),
@@ -46,8 +53,9 @@ def _check(db: sql.Database) -> None:
                    count(*) FILTER (a.patient = b.patient) AS same
             FROM ids a JOIN ids b ON a.loose = b.loose AND a.source < b.source
             GROUP BY ALL)
-        SELECT a.name, b.name, a.population = b.population, a.stated NOTNULL AND b.stated NOTNULL,
-               coalesce(alike, 0), coalesce(same, 0)
+        SELECT a.name AS first_name, b.name AS second_name, a.population = b.population AS together,
+               a.stated NOTNULL AND b.stated NOTNULL AS stated, coalesce(alike, 0) AS n_alike,
+               coalesce(same, 0) AS n_same
         FROM populations a JOIN populations b ON a.source < b.source
         LEFT JOIN shared ON one = a.source AND other = b.source ORDER BY ALL
         """

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from confoundry import sql, tables
-
-# Terms to concepts, and patients to people.
-KEYS = ("links", "identities")
+from confoundry.errors import ConfigError
+from confoundry.spark.scratch import Scratch
 
 
 def rows(table: tables.Table, loads: Mapping[str, Path]) -> str:
@@ -18,7 +17,20 @@ def rows(table: tables.Table, loads: Mapping[str, Path]) -> str:
     return f"({' UNION ALL '.join(scans)})"
 
 
-def write_keys(db: sql.Database, folder: Path) -> None:
+def write_keys(db: sql.Database, patients: sql.Patients, folder: Path) -> None:
     """With these, a question can read single reports and prescriptions, which no release copies."""
-    for name in KEYS:
-        sql.append(db, folder / name, f"FROM {name}")
+    sql.append(db, folder / "links", "FROM links")
+    sql.append(patients, folder / "identities", "FROM identities")
+
+
+def scratch_of(loads: Mapping[str, Path]) -> Scratch | None:
+    """Where the patients' rows are, if they are on Spark."""
+    people = {name: load / tables.PEOPLE.name for name, load in loads.items()}
+    places = {name: Scratch.of(folder) for name, folder in people.items() if sql.parts(folder)}
+    there = [name for name, place in places.items() if place]
+    if there and (here := [name for name in places if name not in there]):
+        raise ConfigError(
+            f"Source {there[0]!r} has its patients on Spark, and {here[0]!r} has its own here. "
+            "Neither is copied to the other: give each its own workspace."
+        )
+    return places[there[0]] if there else None

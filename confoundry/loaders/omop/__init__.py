@@ -1,50 +1,65 @@
 """Patient records in the OMOP Common Data Model, or its vocabulary alone."""
 
+import logging
+
 from confoundry import sql, tables
 from confoundry.errors import SourceError
 from confoundry.loaders import people
 from confoundry.loaders.load import Load
-from confoundry.loaders.omop import cdm, doses, notes, vocabulary
+from confoundry.loaders.omop import cdm, doses, layout, notes, on_spark, vocabulary
 from confoundry.loaders.omop.cdm import NO_PERSON, PATIENT
 from confoundry.loaders.reading import database
 from confoundry.loaders.reading.dates import date_sql
 from confoundry.loaders.reading.table import whole_number
 
-# Each table's concept column and date column.
-_EVENTS = {
-    "condition_occurrence": ("condition_concept_id", "condition_start_date"),
-    "drug_exposure": ("drug_concept_id", "drug_exposure_start_date"),
-    "drug_era": ("drug_concept_id", "drug_era_start_date"),
-    "procedure_occurrence": ("procedure_concept_id", "procedure_date"),
-}
+log = logging.getLogger(__name__)
 
 
 def run(load: Load) -> None:
-    with database.tables(load.source, load.files) as load.files:
-        has_patients = any(cdm.find(load, table) for table in ("person", *_EVENTS))
-        for table in ("concept", "person", "observation_period") if has_patients else ("concept",):
-            if not cdm.find(load, table):
-                raise SourceError(
-                    f"No {table.upper()} table is in this source (which has {load.files[0]}). "
-                    "Export it beside the others, or list its schema too."
-                )
-        vocabulary.read(load)
-        if has_patients:
-            _write_people(load)
-            _write_periods(load)
-            for table in _EVENTS:
-                # Eras repeat the exposures, so they are needed only where there are none.
-                if table != "drug_era" or not sql.count(load.db, "drug_exposure"):
-                    _write_events(load, table)
+    if load.source.engine:
+        with on_spark.tables(load.source, load.db) as (spark, load.files):
+            _read(load, on_spark.beside(load, spark))
+    else:
+        with database.tables(load.source, load.files) as load.files:
+            _read(load, load)
+
+
+def _read(load: Load, clinical: Load) -> None:
+    """`load` takes the vocabulary, and `clinical` the patients' rows."""
+    has_patients = any(layout.find(load.files, table) for table in ("person", *layout.EVENTS))
+    for table in ("concept", "person", "observation_period") if has_patients else ("concept",):
+        if not layout.find(load.files, table):
+            raise SourceError(
+                f"No {table.upper()} table is in this source (which has {load.files[0]}). "
+                "Export it beside the others, or list its schema too."
+            )
+    vocabulary.read(load)
+    if has_patients:
+        _write_people(clinical)
+        _write_periods(clinical)
+        doses.read_strengths(load)
+        for table in layout.EVENTS:
+            # Eras repeat the exposures, so they are needed only where there are none.
+            if table != "drug_era" or not _has_rows(clinical, "drug_exposure"):
+                _write_events(clinical, table)
+        if clinical is load:
             notes.write(load)
-        vocabulary.write(load)
-        people.write_deaths(load)
+        elif layout.find(load.files, "note"):
+            log.warning("%s: NOTE and NOTE_NLP are not read on Spark.", load.source.name)
+    vocabulary.write(load, clinical.db)
+    people.write_deaths(load, clinical)
+
+
+def _has_rows(load: Load, view: str) -> bool:
+    return bool(sql.count(load.db, f"(FROM {view} LIMIT 1)"))
 
 
 def _write_people(load: Load) -> None:
     cdm.read(load, "person", "person_id", "gender_concept_id", "year_of_birth")
     load.keep("people", "person", people.id_faults("person_id"))
-    load.db.execute(f"CREATE TEMP TABLE patients AS SELECT DISTINCT {PATIENT} FROM people")
+    load.db.execute(
+        f"CREATE TEMP TABLE patients AS SELECT DISTINCT {PATIENT} AS patient FROM people"
+    )
     cdm.read(load, "death", "person_id", "death_date")
     died = date_sql(load, "death", "death_date")
     load.keep("deaths", "death", people.date_faults(died) | NO_PERSON)
@@ -76,18 +91,20 @@ def _write_periods(load: Load) -> None:
     if not load.write(tables.PERIODS, query):
         load.check()
         raise SourceError(
-            f"{cdm.find(load, 'person')[0]} has nobody with an observation period. Export PERSON "
-            "and OBSERVATION_PERIOD again, with the same person ids."
+            f"{layout.find(load.files, 'person')[0]} has nobody with an observation period. Export "
+            "PERSON and OBSERVATION_PERIOD again, with the same person ids."
         )
 
 
 def _write_events(load: Load, table: str) -> None:
-    concept, day = _EVENTS[table]
+    concept, day = layout.EVENTS[table]
+    if table != "drug_exposure" and not layout.find(load.files, table):
+        return
     dosed = table == "drug_exposure"
     cdm.read(load, table, "person_id", concept, day, optional=doses.COLUMNS if dosed else ())
     date, term = date_sql(load, table, day), people.identifier(concept)
     load.keep("events", table, people.date_faults(date) | cdm.concept_faults(term) | NO_PERSON)
     events = f"SELECT *, {PATIENT} AS patient, {term} AS term, {date} AS date FROM events"
-    mapped = f"({events} WHERE term <> '0')"
-    written = load.write(tables.EVENTS, doses.added(load, mapped) if dosed else mapped)
+    mapped = f"(FROM ({events}) WHERE term <> '0')"
+    written = load.write(tables.EVENTS, doses.added(mapped) if dosed else mapped)
     load.skip(sql.count(load.db, "events") - written, people.UNMAPPED)

@@ -7,12 +7,8 @@ from confoundry.loaders.people import identifier
 COLUMNS = ("quantity", "days_supply", "effective_drug_dose", "dose_unit_concept_id")
 
 
-def added(load: Load, exposures: str) -> str:
-    """A query for `exposures` with `dose` and `dose_unit`.
-
-    It is the daily amount where DRUG_STRENGTH gives one ingredient's amount per tablet, and
-    otherwise the dose that CDM 5.0 states.
-    """
+def read_strengths(load: Load) -> None:
+    """Make `units` and `strengths`, which `added` reads."""
     unit = "amount_unit_concept_id"
     cdm.read(load, "drug_strength", "drug_concept_id", optional=("amount_value", unit))
     load.db.execute(
@@ -26,6 +22,14 @@ def added(load: Load, exposures: str) -> str:
         FROM drug_strength GROUP BY ALL HAVING count(*) = 1
         """
     )
+
+
+def added(exposures: str) -> str:
+    """A query for `exposures` with `dose` and `dose_unit`.
+
+    It is the daily amount where DRUG_STRENGTH gives one ingredient's amount per tablet, and
+    otherwise the dose that CDM 5.0 states.
+    """
     quantity, days, stated = (
         f"nullif(greatest(try_cast({column} AS FLOAT), 0), 0)" for column in COLUMNS[:3]
     )

@@ -1,6 +1,6 @@
 """The OMOP vocabulary: names, codes, ingredients and the hierarchy of conditions."""
 
-from confoundry import names, tables
+from confoundry import names, sql, tables
 from confoundry.loaders import people, typed_drugs
 from confoundry.loaders.load import Load
 from confoundry.loaders.omop import cdm
@@ -29,15 +29,13 @@ def read(load: Load) -> None:
     )
 
 
-def write(load: Load) -> None:
+def write(load: Load, patients: sql.Patients) -> None:
     """Write the clinical concepts, and any other that an event uses."""
+    terms = (f"SELECT term FROM {t.scan(load.folder)}" for t in (tables.EVENTS, tables.MENTIONS))
+    uses = f"SELECT term, count(*) AS uses FROM ({' UNION ALL '.join(terms)}) GROUP BY term"
+    sql.bring(patients, load.db, "used", uses)
     load.db.execute(
         f"""
-        CREATE TEMP TABLE used AS
-        SELECT term, count(*) AS uses
-        FROM (SELECT term FROM {tables.EVENTS.scan(load.folder)}
-              UNION ALL SELECT term FROM {tables.MENTIONS.scan(load.folder)}) GROUP BY term;
-
         CREATE TEMP TABLE known AS
         SELECT DISTINCT ON (term) term, concept_name AS name, concept_class_id AS class,
                CASE lower(domain_id) WHEN 'drug' THEN 'drug' WHEN 'condition' THEN 'disorder'

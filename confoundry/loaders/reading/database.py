@@ -14,6 +14,7 @@ from urllib.parse import unquote
 import duckdb
 import pyarrow as pa
 
+from confoundry import sql
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders.reading.files import File, named
 from confoundry.loaders.source import Source
@@ -59,17 +60,13 @@ class DatabaseTable(File):
             yield from (batch.columns for batch in self.cursor.fetch_record_batch())
 
 
-def _quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _text(column: str) -> str:
-    return f"CAST({_quote(column)} AS TEXT)"
+    return f"CAST({sql.quoted(column)} AS TEXT)"
 
 
 def _sqlite_text(column: str) -> str:
     """SQLite has no date type. OHDSI's tools store dates in it as seconds since 1970."""
-    value = _quote(column)
+    value = sql.quoted(column)
     is_number = f"typeof({value}) IN ('integer', 'real')"
     if column.lower().endswith("_date"):
         seconds = f"WHEN {is_number} AND {value} % 86400 = 0 THEN date({value}, 'unixepoch')"
@@ -118,7 +115,7 @@ def _list(cursor: Any, database: Path, schemas: Sequence[str]) -> list[File]:
             "login's permissions."
         )
     return [
-        DatabaseTable(database, ".".join(key), tuple(names), ".".join(map(_quote, key)), cursor)
+        DatabaseTable(database, ".".join(key), tuple(names), ".".join(map(sql.quoted, key)), cursor)
         for key, names in sorted(columns.items())
     ]
 

@@ -28,7 +28,7 @@ def date_sql(load: Load, rows: str, column: str) -> str:
         pattern = sql.literal(stated)
         other = f"coalesce(try_strptime({column}, {pattern}), try_strptime({day}, {pattern}))"
         try:
-            sql.scalar(load.db, f"SELECT try_strptime('', {pattern})")
+            sql.scalar(sql.connect(), f"SELECT try_strptime('', {pattern})")
         except duckdb.Error as error:
             raise SourceError(
                 f"date_format {stated!r} is not a date pattern ({one_line(error)}). Write it like "

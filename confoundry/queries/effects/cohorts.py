@@ -73,7 +73,7 @@ def describe(people: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows).rename_axis("trait").reset_index()
 
 
-def gather_starts(db: sql.Database, drugs: Sequence[int]) -> None:
+def gather_starts(db: sql.Patients, drugs: Sequence[int]) -> None:
     """Make `starts`, which `enrol` and `new_user_counts` read: the first records of these drugs."""
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE starts AS
@@ -81,7 +81,7 @@ def gather_starts(db: sql.Database, drugs: Sequence[int]) -> None:
     )
 
 
-def new_user_counts(db: sql.Database, washout_days: int) -> pd.Series:
+def new_user_counts(db: sql.Patients, washout_days: int) -> pd.Series:
     found = db.sql(
         f"""SELECT concept, count(*) AS users
             FROM (SELECT person, concept, date AS time_zero FROM starts WHERE onset)
@@ -98,7 +98,7 @@ def enrol(
     most: int | None = None,
 ) -> Entrants:
     """It also makes `entrants`. With `most`, each group is a sample of up to that many."""
-    db, washout = context.db, settings.washout_days
+    db, washout = context.patients, settings.washout_days
     entries = _two_drugs(drug, comparator) if comparator else _users_and_non_users(drug, washout)
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE entries AS
@@ -115,11 +115,11 @@ def enrol(
         else "Start it then, or are untreated": "is_new",
         f"Were observed for the {washout:,} days before": "observed",
     }
-    attrition = [(step, *_by_group(db, f"entries WHERE {test}")) for step, test in steps.items()]
+    attrition = _attrition(db, steps)
     if not comparator:
         most = max(_NON_USERS_FOR_EACH_USER * attrition[-1][1], _FEWEST_NON_USERS)
     sampled = most and max(attrition[-1][1:]) > most
-    rank = "row_number() OVER (PARTITION BY exposed ORDER BY person * 2246822519 % 4294967291)"
+    chosen = _sample(most) if sampled else "FROM entries WHERE observed"
     db.execute(
         f"""
         CREATE OR REPLACE TEMP TABLE entrants AS
@@ -128,19 +128,20 @@ def enrol(
                -- MIMIC hides ages over 89 by making them 300.
                if(year(time_zero) - birth_year BETWEEN 0 AND 120, year(time_zero) - birth_year,
                   NULL) AS age,
-               least(time_zero + {settings.risk_days}, last_day, leaves) - time_zero AS days
-        FROM (FROM entries WHERE observed {f"QUALIFY {rank} <= {most}" if sampled else ""})
-        JOIN people USING (person)
+               least({settings.risk_days}, date_diff('day', time_zero, least(last_day, leaves)))
+                   AS days
+        FROM ({chosen}) JOIN people USING (person)
         """
     )
-    if sampled:
-        attrition.append(("Are in a random sample of non-users", *_by_group(db, "entrants")))
     people = db.sql("SELECT * EXCLUDE (position, person) FROM entrants ORDER BY position").df()
+    if sampled:
+        exposed = int(people["exposed"].sum())
+        attrition.append(("Are in a random sample of non-users", exposed, len(people) - exposed))
     rows = db.sql(
-        """SELECT position, concept,
-                  (greatest(date - time_zero, 0) * if(onset, 1, -1))::INTEGER AS day,
-                  date = time_zero AND onset AS at_start
-           FROM entrants JOIN first_events USING (person) WHERE date - time_zero <= days"""
+        """SELECT position, concept, (greatest(since, 0) * if(onset, 1, -1))::INTEGER AS day,
+                  since = 0 AND onset AS at_start
+           FROM (SELECT position, concept, onset, days, date_diff('day', time_zero, date) AS since
+                 FROM entrants JOIN first_events USING (person)) WHERE since <= days"""
     ).fetchnumpy()
     later, same_day = np.flatnonzero(rows["day"]), np.flatnonzero(rows.pop("at_start"))
     at_start = matrix(context, len(people), rows["position"][same_day], rows["concept"][same_day])
@@ -166,10 +167,21 @@ def matrix(
     return by_concept
 
 
-def _by_group(db: sql.Database, rows: str) -> tuple[int, int]:
-    return db.sql(
-        f"SELECT count(*) FILTER (exposed), count(*) FILTER (NOT exposed) FROM {rows}"
-    ).fetchall()[0]
+def _attrition(db: sql.Patients, steps: dict[str, str]) -> list[tuple[str, int, int]]:
+    """For each step, how many of the exposed and of the others pass its test."""
+    counts = (f"count(*) FILTER ({test}) AS step_{n}" for n, test in enumerate(steps.values()))
+    found = db.sql(f"SELECT exposed, {', '.join(counts)} FROM entries GROUP BY exposed").fetchall()
+    groups = {exposed: passed for exposed, *passed in found}
+    return list(zip(steps, *(groups.get(g, [0] * len(steps)) for g in (True, False)), strict=True))
+
+
+def _sample(most: int | None) -> str:
+    """Up to that many of each group, the same ones on every run."""
+    return " UNION ALL ".join(
+        f"""(FROM entries WHERE observed AND {group}
+             ORDER BY person * 2246822519 % 4294967291 LIMIT {most})"""
+        for group in ("exposed", "NOT exposed")
+    )
 
 
 def _observed(washout_days: int) -> str:
@@ -177,16 +189,17 @@ def _observed(washout_days: int) -> str:
 
 
 def _first_dates(drug: Selection) -> str:
-    return f"""(SELECT person, min(date) AS date, arg_min(onset, (date, NOT onset)) AS onset
+    return f"""(SELECT person, min(date) AS date,
+                       min(date) FILTER (onset) IS NOT DISTINCT FROM min(date) AS onset
                 FROM starts WHERE concept {among(drug.numbers)} GROUP BY person)"""
 
 
 def _two_drugs(drug: Selection, comparator: Selection) -> str:
     """Each person enters with the drug that they had first. Those who began both at once do not."""
     return f"""
-        SELECT person, d.date IS NOT DISTINCT FROM least(d.date, c.date) AS exposed,
+        SELECT person, (d.date IS NOT DISTINCT FROM least(d.date, c.date)) AS exposed,
                least(d.date, c.date) AS time_zero, NULL::DATE AS leaves,
-               d.date IS DISTINCT FROM c.date AND if(exposed, d.onset, c.onset) AS is_new
+               (d.date IS DISTINCT FROM c.date) AND if(exposed, d.onset, c.onset) AS is_new
         FROM {_first_dates(drug)} d FULL JOIN {_first_dates(comparator)} c USING (person)"""
 
 
@@ -205,7 +218,9 @@ def _users_and_non_users(drug: Selection, washout_days: int) -> str:
         UNION ALL
         SELECT person, false, dates.time_zero, users.time_zero,
                coalesce(users.time_zero > dates.time_zero, true)
-        FROM (FROM people WHERE population IN (
-            SELECT population FROM people SEMI JOIN users USING (person))) JOIN dates
-            ON turn = (person * 2654435761) % 4294967291 % (SELECT count(*) FROM dates)
+        FROM (SELECT person, (person * 2654435761) % 4294967291
+                             % (SELECT nullif(count(*), 0) FROM dates) AS turn
+              FROM people WHERE population IN (
+                  SELECT population FROM people SEMI JOIN users USING (person)))
+        JOIN dates USING (turn)
         LEFT JOIN users USING (person)"""

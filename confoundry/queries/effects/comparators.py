@@ -31,8 +31,8 @@ def choose(
         shared = _shared_indications(knowledge, drug, predicates)
         if shared.empty:
             continue
-        cohorts.gather_starts(context.db, [*drug.numbers, *shared.index])
-        users = cohorts.new_user_counts(context.db, settings.washout_days)
+        cohorts.gather_starts(context.patients, [*drug.numbers, *shared.index])
+        users = cohorts.new_user_counts(context.patients, settings.washout_days)
         exposed = users.reindex(drug.numbers).sum()
         enough = max(min(_FEWEST_USERS, exposed), _FEWEST_FOR_EACH_EXPOSED * exposed, 1)
         found = knowledge.concepts(shared.index).assign(

@@ -10,7 +10,6 @@ from confoundry.graph.schema import GraphTables
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.effects.cohorts import Entrants
-from confoundry.queries.structure import records
 from confoundry.queries.structure.claims import STORED
 from confoundry.queries.structure.knowledge import Knowledge
 from confoundry.queries.structure.selection import best_cited
@@ -75,11 +74,12 @@ def _downstream(knowledge: Knowledge, numbers: Sequence[int]) -> set[int]:
 
 def relatives(context: Context, numbers: Collection[int]) -> list[int]:
     """These concepts, with those below and above them in the vocabulary."""
-    below = records.expanded(context.db, {0: sorted(numbers)}).get(0, [])
-    above = context.db.sql(
-        "SELECT concept FROM descendants WHERE descendant IN (SELECT concept FROM named)"
+    context.db.register("kin", pd.DataFrame({"concept": list(numbers)}, dtype="int64"))
+    found = context.db.sql(
+        """FROM kin UNION SELECT descendant FROM descendants SEMI JOIN kin USING (concept)
+           UNION SELECT concept FROM descendants WHERE descendant IN (FROM kin)"""
     )
-    return [*below, *above.fetchnumpy()["concept"].tolist()]
+    return found.fetchnumpy()["concept"].tolist()
 
 
 def _too_broad(knowledge: Knowledge, numbers: Collection[int]) -> set[int]:

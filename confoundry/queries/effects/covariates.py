@@ -108,7 +108,7 @@ def _sparse(dense: np.ndarray) -> sp.csr_array:
 def _recent(context: Context, size: int, days: int) -> sp.csc_array:
     """From every record, since an old condition may have been recorded again since its first."""
     open_record(context, tables.EVENTS)
-    rows = context.db.sql(
+    rows = context.patients.sql(
         f"""SELECT DISTINCT position, concept FROM entrants JOIN (
                 SELECT person, concept, date FROM events
                 JOIN identities USING (source, patient) JOIN links USING (source, term)

@@ -5,23 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from confoundry import sql
 from confoundry.analysis.effects import cross_sectional as models
 from confoundry.analysis.effects.intervals import Effect, Interval
 from confoundry.analysis.signals import association
 from confoundry.errors import QuestionError
-from confoundry.graph.derive.notes import IS_AFFIRMED
 from confoundry.queries import patterns
-from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
-from confoundry.queries.effects import doubts, result
+from confoundry.queries.effects import doubts, result, units
 from confoundry.queries.effects.result import CrossSectionalEstimate
 from confoundry.queries.effects.settings import CrossSectional
 from confoundry.queries.structure import combined, psi, records
@@ -31,10 +27,6 @@ from confoundry.queries.years import check_years
 
 _FEWEST_CO_MENTIONS = 10
 _SEARCH_DEPTH = 200
-_UNITS = {
-    "note": ("notes", f"SELECT concept, note FROM mentions WHERE {IS_AFFIRMED}"),
-    "patient": ("people", "SELECT concept, person FROM first_events"),
-}
 
 
 class Survey:
@@ -47,10 +39,7 @@ class Survey:
         if per == "note" and not has_notes:
             raise QuestionError('There are no notes. Count per patient, or add a "notes" source.')
         self._context, self.settings = context, replace(settings, per=per)
-        self._total = sql.count(context.db, _UNITS[per][0])
-        folder = stored(context, "units", per, lambda folder: self._write(per, folder))
-        self._starts = np.load(folder / "starts.npy")
-        self._units = np.load(folder / "units.npy", "r").view(np.ndarray)
+        self._units = units.of(context, per)
         self._concepts = claim_index(context).every_concept
 
     def estimates(
@@ -58,9 +47,9 @@ class Survey:
     ) -> list[CrossSectionalEstimate]:
         check_distinct(drug, outcome)
         groups = [self._with_descendants(outcome.numbers), drug.numbers]
-        pair = np.zeros(self._total + 1, np.uint16)
+        pair = np.zeros(self._units.total + 1, np.uint16)
         for bit, members in zip((2, 1), groups, strict=True):
-            pair[self._having(members)] |= bit
+            pair[self._units.having(members)] |= bit
         own = {*groups[0], *groups[1]}
         most = max(each.n_confounders for each in variants)
         tables = {}
@@ -68,8 +57,8 @@ class Survey:
             candidates = self._candidates(drug, outcome, search) if most else ()
             chosen = dict(islice(self._eligible(candidates, pair, own), most))
             cells = pair << len(chosen)
-            for bit, units in enumerate(reversed(chosen.values())):
-                cells[units] |= 1 << bit
+            for bit, having in enumerate(reversed(chosen.values())):
+                cells[having] |= 1 << bit
             tables[search] = list(chosen), models.table_of(cells[1:], 2 + len(chosen))
         found = []
         for each in variants:
@@ -94,14 +83,6 @@ class Survey:
             )
         return found
 
-    def _write(self, per: str, folder: Path) -> None:
-        db = self._context.db
-        concepts, units = db.sql(_UNITS[per][1]).fetchnumpy().values()
-        shape = sql.count(db, "concepts") + 1, self._total + 1
-        matrix = sp.csr_array((np.ones(len(units), bool), (concepts, units)), shape=shape)
-        np.save(folder / "starts.npy", matrix.indptr)
-        np.save(folder / "units.npy", matrix.indices)
-
     @cached_property
     def _descendants(self) -> dict[int, np.ndarray]:
         found = self._context.db.sql(
@@ -114,14 +95,10 @@ class Survey:
     def _with_descendants(self, numbers: Sequence[int]) -> list[int]:
         return sorted({int(m) for n in numbers for m in (n, *self._descendants.get(n, ()))})
 
-    def _having(self, members: Sequence[int]) -> np.ndarray:
-        lists = [self._units[self._starts[n] : self._starts[n + 1]] for n in members]
-        return lists[0] if len(lists) == 1 else np.unique(np.concatenate(lists))
-
     def _candidates(self, drug: Selection, outcome: Selection, search: str) -> Iterable[int]:
         context, until = self._context, self.settings.until
         if search == "random":
-            common = np.diff(self._starts)[1:] >= _FEWEST_CO_MENTIONS
+            common = self._units.counts[1:] >= _FEWEST_CO_MENTIONS
             pool = self._concepts.index[common & ~self._concepts["generic"]]
             seed = self.settings.seed, zlib.crc32(" ".join([*drug.ids, *outcome.ids]).encode())
             return np.random.default_rng(seed).permutation(pool).tolist()
@@ -148,9 +125,9 @@ class Survey:
             if number not in own and (
                 members := [m for m in self._with_descendants([number]) if m not in own]
             ):
-                marks = pair[units := self._having(members)]
+                marks = pair[having := self._units.having(members)]
                 if min(np.count_nonzero(marks & bit) for bit in (1, 2)) >= _FEWEST_CO_MENTIONS:
-                    yield number, units
+                    yield number, having
 
 
 def _analyse(table: np.ndarray) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class NewUserStudy:
                 raise QuestionError(f"{against!r} is a disorder. Name a treatment, or none.")
         self._drugs = [drug, comparator] if comparator else [drug]
         numbers = [number for each in self._drugs for number in each.numbers]
-        cohorts.gather_starts(context.db, numbers)
+        cohorts.gather_starts(context.patients, numbers)
         self._entrants = cohorts.enrol(context, drug, comparator, self._settings)
         self._exposed = self._entrants.people["exposed"].to_numpy(bool)
         left_out = [*protocol.excluded, *numbers]

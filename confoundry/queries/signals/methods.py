@@ -24,6 +24,7 @@ from confoundry.queries.signals import (
 from confoundry.queries.signals.cases import Cases
 from confoundry.queries.signals.discover import Discovery, Training
 from confoundry.queries.signals.listed_pairs import Reference
+from confoundry.queries.structure import records
 
 CELLS = list("abcd")
 _MEASURES = ["ror", "prr", "ic", "ic_lower", "ebgm", "ebgm_lower"]
@@ -94,7 +95,7 @@ def _bradford_hill(context: Context, reference: Reference, seed: int) -> pd.Data
     scores = found[["drug", "outcome"]].assign(
         score=bradford_hill.classified(found, labels, seed)[0]
     )
-    recorded = context.db.sql("SELECT DISTINCT concept FROM first_events").df()["concept"]
+    recorded = records.recorded(context).index
     members = members[members["drug"].isin(recorded) & members["outcome"].isin(recorded)]
     return _best(members.merge(scores, how="left").fillna(0), "bradford_hill")
 

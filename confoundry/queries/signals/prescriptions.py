@@ -24,16 +24,15 @@ _SUMS = {
 
 def counts(context: Context, families: pd.DataFrame) -> pd.DataFrame:
     """A row for each drug and outcome that enough patients have in the month after starting."""
-    db = context.db
     release.open_record(context, tables.EVENTS)
-    db.register("families", families)
+    context.db.register("families", families)
     _records(context)
     _starts(context)
 
     def sums(suffix: str) -> str:
         return ", ".join(f"{total} AS {prefix}{suffix}" for prefix, total in _SUMS.items())
 
-    return db.sql(
+    return context.patients.sql(
         f"""
         WITH around AS MATERIALIZED ({_around("starts")}),
         followed AS (
@@ -45,19 +44,19 @@ def counts(context: Context, families: pd.DataFrame) -> pd.DataFrame:
             SELECT drug, outcome, count(*) AS repeat_cases FROM (
                 SELECT person, drug, outcome FROM ({_around("repeats")})
                 WHERE after AND NOT before GROUP BY ALL HAVING count(*) >= 2) GROUP BY ALL
-        ), users AS (
-            SELECT drug, {sums("users")}, sum(count(*)) OVER () - users AS other_users,
+        ), by_drug AS (
+            SELECT *, sum(users) OVER () - users AS other_users,
                    sum(fresh_users) OVER () - fresh_users AS other_fresh_users
-            FROM starts GROUP BY drug
+            FROM (SELECT drug, {sums("users")} FROM starts GROUP BY drug)
         ), repeaters AS (
             SELECT drug, count(DISTINCT person) AS repeat_users FROM repeats GROUP BY drug
         )
-        SELECT * REPLACE (coalesce(before, 0) AS before, coalesce(repeat_cases, 0) AS repeat_cases,
-                          coalesce(repeat_users, 0) AS repeat_users)
+        SELECT * EXCLUDE (before, repeat_cases, repeat_users), coalesce(before, 0) AS before,
+               coalesce(repeat_cases, 0) AS repeat_cases, coalesce(repeat_users, 0) AS repeat_users
         FROM (SELECT *, sum(cases) OVER same - cases AS other_cases,
                      sum(fresh_cases) OVER same - fresh_cases AS other_fresh_cases
               FROM followed WINDOW same AS (PARTITION BY outcome))
-        JOIN users USING (drug) LEFT JOIN repeaters USING (drug)
+        JOIN by_drug USING (drug) LEFT JOIN repeaters USING (drug)
         LEFT JOIN preceded USING (drug, outcome) LEFT JOIN repeated USING (drug, outcome)
         WHERE cases >= {FEWEST_PATIENTS} ORDER BY drug, outcome
         """
@@ -66,12 +65,13 @@ def counts(context: Context, families: pd.DataFrame) -> pd.DataFrame:
 
 def _records(context: Context) -> None:
     """Make `prescribed`, with a row for each day, and `outcomes`. A dose is in the usual unit."""
-    context.db.execute(
+    context.db.execute("CREATE OR REPLACE TEMP VIEW kinds AS SELECT concept, kind FROM concepts")
+    context.patients.execute(
         """
         CREATE OR REPLACE TEMP VIEW dated AS
         SELECT person, concept, kind, date, dose, coalesce(dose_unit, '') AS unit
         FROM events JOIN identities USING (source, patient) JOIN links USING (source, term)
-        JOIN (SELECT concept, kind FROM concepts) USING (concept) WHERE date NOTNULL;
+        JOIN kinds USING (concept) WHERE date NOTNULL;
 
         CREATE OR REPLACE TEMP TABLE outcomes AS
         SELECT person, concept AS outcome, date FROM dated WHERE kind <> 'drug';
@@ -89,7 +89,7 @@ def _records(context: Context) -> None:
 
 def _starts(context: Context) -> None:
     """Make `starts`: first prescriptions. And `repeats`: distinct ones, for those with several."""
-    context.db.execute(
+    context.patients.execute(
         f"""
         CREATE OR REPLACE TEMP TABLE distinct_prescriptions AS
         SELECT person, drug, date, dose, previous ISNULL AS is_first FROM (
@@ -97,7 +97,7 @@ def _starts(context: Context) -> None:
             FROM prescribed) p
         SEMI JOIN periods o ON o.person = p.person AND date BETWEEN first_day + {_YEAR} AND last_day
         -- Any closer, and one event could count as following both.
-        WHERE previous ISNULL OR date - previous > {2 * MONTH};
+        WHERE previous ISNULL OR date > previous + {2 * MONTH};
 
         CREATE OR REPLACE TEMP TABLE starts AS
         WITH firsts AS (FROM distinct_prescriptions WHERE is_first),
@@ -106,14 +106,16 @@ def _starts(context: Context) -> None:
             FROM families a JOIN families b USING (family)
         ), switched AS (
             SELECT DISTINCT f.person, f.drug, false AS fresh FROM firsts f
-            JOIN prescribed p ON p.person = f.person AND f.date - p.date BETWEEN 1 AND {_YEAR}
+            JOIN prescribed p ON p.person = f.person
+                AND p.date BETWEEN f.date - {_YEAR} AND f.date - 1
             SEMI JOIN kin ON kin.drug = f.drug AND relative = p.drug)
         SELECT person, drug, date, dose, sex, year(date) - birth_year AS age,
                coalesce(fresh, true) AS fresh
         FROM firsts JOIN people USING (person) LEFT JOIN switched USING (person, drug);
 
         CREATE OR REPLACE TEMP TABLE repeats AS
-        FROM distinct_prescriptions QUALIFY count(*) OVER (PARTITION BY person, drug) >= 2
+        FROM (SELECT *, count(*) OVER (PARTITION BY person, drug) AS times
+              FROM distinct_prescriptions) WHERE times >= 2
         """
     )
 

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from confoundry import tables
+from confoundry import sql, tables
 from confoundry.analysis.evaluation.classifiers import FEWEST_EXAMPLES
 from confoundry.analysis.signals import pairs, scan
 from confoundry.analysis.signals.similarity import Knowledge, Likeness, Mentions
 from confoundry.errors import QuestionError
+from confoundry.graph.derive import strata
 from confoundry.queries.context import Context
 from confoundry.queries.signals import drug_groups, release
+from confoundry.queries.structure import records
 
 MOST_PAIRS = 40_000_000
 # Left to itself, training takes the strongest levels of evidence that make this many pairs.
@@ -63,8 +65,9 @@ def known_effects(context: Context, rank: int | None, until: int | None) -> pd.D
 def grid(context: Context, training: pd.DataFrame, min_patients: int) -> Grid:
     """The concepts that patients have or, if few known effects are among them, the labels'."""
     recorded = context.db.sql(
-        f"""SELECT concept, kind FROM (SELECT concept FROM first_events GROUP BY concept
-                HAVING count(*) >= {max(int(min_patients), tables.SMALLEST_SHOWN_COUNT)})
+        f"""SELECT concept, kind FROM (
+                SELECT concept FROM {records.people_with(context)} GROUP BY concept
+                HAVING sum(people) >= {max(int(min_patients), tables.SMALLEST_SHOWN_COUNT)})
             JOIN concepts USING (concept) WHERE NOT generic ORDER BY concept"""
     ).df()
     drugs, disorders = (recorded["concept"][recorded["kind"] == k] for k in ("drug", "disorder"))
@@ -99,23 +102,22 @@ def knowledge(context: Context, scored: Grid, training: pd.DataFrame) -> Knowled
 
 def _mentions(context: Context, scored: Grid) -> Mentions:
     """Counted in patients, by the first record or note of each concept."""
-    db, drugs = context.db, len(scored.drugs)
+    db, drugs = context.patients, len(scored.drugs)
     concepts = np.concatenate([scored.drugs, scored.disorders])
-    db.register("gridded", pd.DataFrame({"concept": concepts, "place": np.arange(len(concepts))}))
-    total, last = db.sql("SELECT count(*), max(person) FROM people").fetchall()[0]
+    places = pd.DataFrame({"concept": concepts, "place": np.arange(len(concepts))})
+    context.db.register("gridded", places)
+    total = sql.count(db, "people")
     singles = np.zeros(len(concepts), np.int64)
     cells = np.zeros((3, drugs, len(scored.disorders)), np.int32)
-    for first in range(0, last + 1, _PEOPLE_AT_ONCE):
-        events = db.sql(
-            f"""SELECT person - {first} AS person, place::INTEGER AS concept,
-                       coalesce(date - DATE '1970-01-01', {pairs.NO_DATE})::INTEGER AS day
-                FROM first_events JOIN gridded USING (concept)
-                WHERE person >= {first} AND person < {first + _PEOPLE_AT_ONCE}"""
-        ).fetchnumpy()
-        singles += np.bincount(events["concept"], minlength=len(concepts))
+    at_once = total + 1 if context.on_spark else _PEOPLE_AT_ONCE
+    for first in range(0, total + 1, at_once):
+        rows = f"""SELECT person - {first} AS unit, place::INTEGER AS position, {strata.DAY} AS day
+                   FROM first_events JOIN gridded USING (concept)
+                   WHERE person >= {first} AND person < {first + at_once}"""
         # No total is stated, so that no pair is listed just for being expected.
-        records = pairs.Records.of(**events, concepts=len(concepts), total=2**62)
-        for block in pairs.count([records], fewest=1, subjects=drugs):
+        stratum = strata.of(db, rows, concepts=len(concepts), total=2**62)
+        singles += stratum.singles
+        for block in pairs.count([stratum], fewest=1, subjects=drugs):
             mixed = block.object >= drugs
             counts = np.array([block.joint[0], block.earlier, block.later])[:, mixed]
             cells[:, block.subject[mixed], block.object[mixed] - drugs] += counts.astype(np.int32)

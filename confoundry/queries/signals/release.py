@@ -20,25 +20,31 @@ ORDER_HINT = (
 
 def has(context: Context, table: tables.Table) -> bool:
     """Whether any source has rows in one of the loaders' tables."""
-    return bool(context.db.sql(f"FROM {record.rows(table, context.loads)} LIMIT 1").fetchall())
+    rows = record.rows(table, context.loads)
+    return bool(_home(context, table).sql(f"FROM {rows} LIMIT 1").fetchall())
 
 
 def open_record(context: Context, *wanted: tables.Table) -> None:
-    """Show the sources' own tables as views, beside `links` and `identities`."""
+    """Show the sources' own tables as views, beside `links` and, for patients, `identities`."""
     assert context.folder
-    for key in record.KEYS:
-        if not sql.parts(context.folder / key):
-            raise WorkspaceError(
-                "This release was built by an earlier Confoundry, and lacks a table that this "
-                "question needs. Please run `confoundry refresh`."
-            )
-        _view(context, key, sql.scan(context.folder / key))
+    if not sql.parts(context.folder / "links"):
+        raise WorkspaceError(
+            "This release was built by an earlier Confoundry, and lacks a table that this "
+            "question needs. Please run `confoundry refresh`."
+        )
+    _view(context.db, "links", sql.scan(context.folder / "links"))
     for table in wanted:
-        _view(context, table.name, record.rows(table, context.loads))
+        _view(_home(context, table), table.name, record.rows(table, context.loads))
+        if table in tables.CLINICAL:
+            _view(context.patients, "identities", sql.scan(context.folder / "identities"))
 
 
-def _view(context: Context, name: str, rows: str) -> None:
-    context.db.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {rows}")
+def _home(context: Context, table: tables.Table) -> sql.Patients:
+    return context.patients if table in tables.CLINICAL else context.db
+
+
+def _view(db: sql.Patients, name: str, rows: str) -> None:
+    db.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {rows}")
 
 
 def edges(context: Context, relationship: str) -> str:

@@ -17,7 +17,7 @@ Members = Mapping[int, Sequence[int]]
 
 
 def has_patients(context: Context) -> bool:
-    return bool(context.folder and sql.count(context.db, "people"))
+    return bool(context.folder and (context.on_spark or sql.count(context.db, "people")))
 
 
 def people_with(context: Context) -> str:
@@ -26,9 +26,16 @@ def people_with(context: Context) -> str:
     def write(folder: Path) -> None:
         counts = """SELECT concept, population, count(*) AS people
                     FROM first_events JOIN people USING (person) GROUP BY ALL"""
-        sql.append(context.db, folder, counts)
+        sql.bring(context.patients, context.db, "counted", counts)
+        sql.append(context.db, folder, "FROM counted")
 
     return sql.scan(stored(context, "people-with", None, write))
+
+
+def recorded(context: Context) -> pd.Series:
+    """For each concept that any patient has, how many do."""
+    counts = f"SELECT concept, sum(people)::BIGINT AS n FROM {people_with(context)} GROUP BY ALL"
+    return context.db.sql(f"{counts} ORDER BY concept").df().set_index("concept")["n"]
 
 
 def expanded(db: sql.Database, nodes: Members) -> dict[int, list[int]]:
@@ -67,12 +74,12 @@ def usual_order(
     """
     expanded(context.db, nodes)
     context.db.register("pairs", pd.DataFrame(pairs, columns=["a", "b"], dtype="int64"))
-    counts = context.db.sql(
+    counts = context.patients.sql(
         f"""WITH firsts AS (
                 SELECT node, person, min(date) AS date
                 FROM first_events JOIN members USING (concept) GROUP BY ALL)
-            SELECT a, b, count(*) FILTER (x.date < y.date OR x.date = y.date AND b = {exposure}),
-                   count(*) FILTER (x.date > y.date)
+            SELECT a, b, count(*) FILTER (x.date < y.date OR x.date = y.date AND b = {exposure})
+                       AS earlier, count(*) FILTER (x.date > y.date) AS later
             FROM pairs JOIN firsts x ON x.node = a
             JOIN firsts y ON y.node = b AND y.person = x.person GROUP BY ALL"""
     ).fetchall()

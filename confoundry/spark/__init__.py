@@ -1,0 +1,1 @@
+"""Run the patient-level SQL, which is written for DuckDB, on Spark."""
