@@ -6,13 +6,13 @@ They need only the table of counts, whose axes are the outcome, the drug and the
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from confoundry.analysis.effects import logistic, network
 from confoundry.analysis.effects.intervals import Effect
+from confoundry.analysis.kernels import kernel
 
 OUTCOME, DRUG = 0, 1
 
@@ -87,7 +87,7 @@ def delta(table: np.ndarray, unseen_risks: np.ndarray) -> float:
     return float((strata * (risks[1] - risks[0])).sum())
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _count(cells: np.ndarray, size: int) -> np.ndarray:
     """Four tallies take turns, or each row would wait for the last, which is mostly its twin."""
     counts = np.zeros((4, size), np.int64)

@@ -4,16 +4,15 @@ The table has an axis of length 2 for each variable. A set of variables is a who
 bit i for axis i.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import permutations
 
-import numba
 import numpy as np
 from scipy.special import chdtrc
 
 from confoundry.analysis.effects.logistic import Floats
-from confoundry.analysis.structure.cycles import members_of
+from confoundry.analysis.kernels import kernel
 
 Arcs = Collection[tuple[int, int]]
 
@@ -38,7 +37,7 @@ def mmhc(table: np.ndarray, required: Arcs = (), forbidden: Arcs = ()) -> set[tu
         if neighbours[a] >> b & neighbours[b] >> a & 1 and (a, b) not in forbidden
     ]
     parents = _climb(fits.tolist(), size, allowed, set(required), float(np.log(table.sum())) / 2)
-    return {(a, b) for b in range(size) for a in members_of(parents[b])}
+    return {(a, b) for b in range(size) for a in _members(parents[b])}
 
 
 def conditional(table: np.ndarray, node: int, arcs: Arcs) -> Floats:
@@ -57,7 +56,7 @@ def joint(table: np.ndarray, arcs: Arcs, without: Collection[int] = ()) -> Float
     return product
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _fits(cells: Floats, size: int) -> Floats:
     """For every set of variables, the sum of n log n over its own table of counts.
 
@@ -107,7 +106,7 @@ def _candidates(fits: Floats, size: int, node: int, required: Arcs, forbidden: A
         if weakest:
             del weakest[best := min(weakest, key=weakest.__getitem__)]
             chosen, new = chosen | 1 << best, _subsets(chosen) | 1 << best
-    for other in members_of(chosen & ~fixed):
+    for other in _members(chosen & ~fixed):
         if worst_p([other], _subsets(chosen ^ 1 << other))[0] > _LEVEL:
             chosen ^= 1 << other
     return chosen
@@ -129,7 +128,7 @@ def _climb(fits: list[float], size: int, allowed: Arcs, required: Arcs, price: f
         reached = 0
         while new := given & ~reached:
             reached |= new
-            for member in members_of(new):
+            for member in _members(new):
                 given |= parents[member]
         return bool(reached >> start & 1)
 
@@ -151,8 +150,16 @@ def _climb(fits: list[float], size: int, allowed: Arcs, required: Arcs, price: f
             parents[b] ^= 1 << a
 
 
+def _members(variables: int) -> Iterator[int]:
+    """The places of the set bits, highest first."""
+    while variables:
+        place = variables.bit_length() - 1
+        variables ^= 1 << place
+        yield place
+
+
 def _subsets(members: int) -> np.ndarray:
     subsets = np.zeros(1, np.int64)
-    for member in members_of(members):
+    for member in _members(members):
         subsets = np.concatenate([subsets, subsets | 1 << member])
     return subsets

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 
 from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.kernels import kernel
 
 # The pieces do not depend on the machine, so neither does the rounding.
 _ROWS_IN_A_PIECE, _MOST_PIECES = 100_000, 8
@@ -21,7 +21,7 @@ def moments(matrix: sp.csr_array, first: np.ndarray, second: np.ndarray) -> tupl
     >>> sums.tolist(), squares.tolist()
     ([[3.0, 3.0], [2.0, 3.0]], [[5.0, 9.0], [4.0, 9.0]])
     """
-    weights = (np.asarray(each, float) for each in (first, second))
+    weights = (np.array(each, float) for each in (first, second))
     found = _summed(_moments, matrix, matrix.shape[1], *weights).T
     return found[:2], found[2:]
 
@@ -31,7 +31,7 @@ def likelihood(
 ) -> tuple[float, Floats, Floats]:
     """A logistic model's log likelihood, gradient and probabilities. The intercept is last."""
     scores = np.empty(len(outcome))
-    found = _summed(_likelihood, design, outcome, coefficients, scores)
+    found = _summed(_likelihood, design, np.array(outcome), coefficients, scores)
     return found[-1], found[:-1], scores
 
 
@@ -51,7 +51,7 @@ def _summed(kernel: Callable[..., Floats], matrix: sp.csr_array, *others: object
         )
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _moments(
     low: int,
     high: int,
@@ -74,7 +74,7 @@ def _moments(
     return sums
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _likelihood(
     low: int,
     high: int,
@@ -100,7 +100,7 @@ def _likelihood(
     return sums
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _information(
     low: int,
     high: int,

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from confoundry.analysis.embeddings.hashing import STRIDE, scrambled
 from confoundry.analysis.embeddings.lanes import WIDTH, filled, load, multiply_add, store, total
+from confoundry.analysis.kernels import inlined, kernel
 
 # One drawn negative stands for at most this many.
 HEAVIEST_NEGATIVE = 5
@@ -45,7 +45,7 @@ class Group(NamedTuple):
     alias: np.ndarray
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def train_block(
     weights: Weights,
     objective: Objective,
@@ -96,7 +96,7 @@ def train_block(
                 _descend(weights, row, examples, at, some, rate, weight, steps, change)
 
 
-@numba.njit(inline="always")
+@inlined
 def _descend(
     weights: Weights,
     row: int,
@@ -139,7 +139,7 @@ def _descend(
         store(change, here, filled(0))
 
 
-@numba.njit(inline="always")
+@inlined
 def _uniforms(state: np.uint64) -> tuple[np.uint64, float, float]:
     """The next state, and two numbers from 0 up to 1."""
     state += STRIDE
@@ -147,7 +147,7 @@ def _uniforms(state: np.uint64) -> tuple[np.uint64, float, float]:
     return state, np.int64(bits >> np.uint64(32)) / 2**32, np.int64(np.uint32(bits)) / 2**32
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def subsampled(
     tokens: np.ndarray, starts: np.ndarray, row_of: np.ndarray, keep: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -163,7 +163,7 @@ def subsampled(
     return rows[:kept], new_starts
 
 
-@numba.njit(cache=True)
+@kernel
 def alias_table(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Walker's method: pick a place evenly, and keep it or else take its alias."""
     keep = weights * len(weights) / weights.sum()

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from confoundry.analysis.embeddings import skipgram
 from confoundry.analysis.embeddings.hashing import STRIDE, scrambled
+from confoundry.analysis.kernels import inlined, kernel
 
 _WALKS_AT_ONCE = 20_000
 
@@ -90,7 +90,7 @@ class Walker:
         return walks[walks >= 0], np.r_[0, (walks >= 0).sum(axis=1).cumsum()]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _shares(starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each arrow's running share of its node's weight."""
     shares = np.empty(len(weights))
@@ -101,12 +101,12 @@ def _shares(starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return shares
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@inlined
 def _uniform(state: np.uint64) -> float:
     return (scrambled(state) >> np.uint64(11)) * 2.0**-53
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@inlined
 def _first_above(values: np.ndarray, low: int, high: int, value: float) -> int:
     """A search with no unpredictable branch. It gives the last place if nothing is above."""
     size = high - low
@@ -117,7 +117,7 @@ def _first_above(values: np.ndarray, low: int, high: int, value: float) -> int:
     return low
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _walk(
     starts: np.ndarray,
     targets: np.ndarray,

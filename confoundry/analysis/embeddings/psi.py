@@ -15,10 +15,14 @@ from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from confoundry.analysis.embeddings.hashing import STRIDE, scrambled
+from confoundry.analysis.kernels import inlined, kernel
 
 BITS = 32_000
 _WORDS = BITS // 64
-_LOW_BITS = np.uint64(0x0101010101010101)
+_EVERY_FOURTH_BIT, _LOW_NIBBLES = np.uint64(0x1111111111111111), np.uint64(0x0F0F0F0F0F0F0F0F)
+_FULL_NIBBLE, _FULL_BYTE = 15, 255
+# A thread's piece of work. Its votes fit in 32 bits while weights are below 4,000.
+_ROWS_AT_ONCE = 10_000
 
 Words = NDArray[np.uint64]
 
@@ -75,25 +79,29 @@ def semantic(concepts: Words, predicates: Words, weights: ArrayLike) -> Vector:
     Weights are rounded to hundredths, which makes the sum exact in any order.
     """
     whole = np.rint(100 * np.asarray(weights)).astype(np.int64)
-    order = np.argsort(whole)
     kinds, distinct = pd.factorize(predicates)
     table = np.array([_words(each) for each in distinct], np.uint64).reshape(-1, _WORDS)
-    with ThreadPoolExecutor() as pool:
-        votes = pool.map(
-            lambda part: _votes(concepts[part], kinds[part], table, whole[part]), _parts(order)
-        )
-        return _majority(2 * np.sum(list(votes), axis=0).T.ravel() - whole.sum())
+
+    def votes_of(part: np.ndarray) -> np.ndarray:
+        changes = np.flatnonzero(np.diff(whole[part])) + 1
+        runs = np.union1d(changes, np.r_[: len(part) : _FULL_BYTE, len(part)])
+        return _votes(concepts[part], kinds[part], table, whole[part], runs)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        votes = np.sum(list(pool.map(votes_of, _parts(np.argsort(whole)))), axis=0, dtype=np.int64)
+    return _majority(2 * votes.reshape(8, -1).T.ravel() - whole.sum())
 
 
 def similarities(vector: Vector, concepts: Words) -> NDArray[np.float64]:
     """The similarity of `vector` to the elemental vector of each seed."""
-    with ThreadPoolExecutor() as pool:
-        distances = pool.map(lambda part: _distances(vector.words, part), _parts(concepts))
+    words, parts = np.array(vector.words), _parts(np.array(concepts))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        distances = pool.map(lambda part: _distances(words, part), parts)
         return 1 - 2 * np.concatenate(list(distances)) / BITS
 
 
 def _parts(values: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(values, min(os.cpu_count() or 1, 1 + len(values) // 1000))
+    return np.array_split(values, 1 + len(values) // _ROWS_AT_ONCE)
 
 
 def _majority(votes: np.ndarray) -> Vector:
@@ -104,11 +112,16 @@ def _majority(votes: np.ndarray) -> Vector:
     return Vector(won | tied & _words(won.sum() ^ tied.sum()))
 
 
-@numba.njit(cache=True, nogil=True)
+@inlined
+def _word(seed: np.uint64, at: int) -> np.uint64:
+    return scrambled(seed + np.uint64(at) * STRIDE)
+
+
+@kernel
 def _words(seed: np.uint64) -> Words:
     words = np.empty(_WORDS, np.uint64)
     for at in range(_WORDS):
-        words[at] = scrambled(seed + np.uint64(at) * STRIDE)
+        words[at] = _word(seed, at)
     return words
 
 
@@ -118,41 +131,43 @@ def _ones(context: object, word: object) -> object:
     return numba.uint64(numba.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _distances(words: Words, concepts: Words) -> NDArray[np.int64]:
     distances = np.empty(len(concepts), np.int64)
     for row, seed in enumerate(concepts):
         distance = np.uint64(0)
         for at in range(_WORDS):
-            differing = words[at] ^ scrambled(seed + np.uint64(at) * STRIDE)
+            differing = words[at] ^ _word(seed, at)
             distance += _ones(differing)  # type: ignore[call-arg]
         distances[row] = distance
     return distances
 
 
-@numba.njit(cache=True, nogil=True)
-def _votes(concepts: Words, kinds: np.ndarray, table: Words, weights: np.ndarray) -> np.ndarray:
-    """For each bit of each word, the weight of the bound products that have it set.
+@kernel
+def _votes(
+    concepts: Words, kinds: np.ndarray, table: Words, weights: np.ndarray, runs: np.ndarray
+) -> np.ndarray:
+    """The weight of the bound products that have each bit set, by place in a byte and then by byte.
 
-    A run of equal weights is first counted in bytes, eight bits to an addition.
+    A run of equal weights is first counted in nibbles, 16 bits to an addition, and then in bytes.
     """
-    votes = np.zeros((64, _WORDS), np.int64)
-    counts = np.zeros((8, _WORDS), np.uint64)
-    run = 0
-    for row, seed in enumerate(concepts):
-        predicate = table[kinds[row]]
-        for at in range(_WORDS):
-            word = predicate[at] ^ scrambled(seed + np.uint64(at) * STRIDE)
-            for shift in range(8):
-                counts[shift, at] += word >> np.uint64(shift) & _LOW_BITS
-        run += 1
-        if run == 255 or row + 1 == len(concepts) or weights[row + 1] != weights[row]:
-            for bit in range(64):
-                byte, weight = np.uint64(bit // 8 * 8), weights[row]
+    votes = np.zeros(BITS, np.uint32)
+    nibbles, counts = np.zeros(4 * _WORDS, np.uint64), np.zeros(8 * _WORDS, np.uint64)
+    by_bit = counts.view(np.uint8)
+    for run in range(len(runs) - 1):
+        for first in range(runs[run], runs[run + 1], _FULL_NIBBLE):
+            for row in range(first, min(first + _FULL_NIBBLE, runs[run + 1])):
+                seed, predicate = concepts[row], table[kinds[row]]
                 for at in range(_WORDS):
-                    votes[bit, at] += weight * np.int64(
-                        counts[bit % 8, at] >> byte & np.uint64(255)
-                    )
-            counts[:] = 0
-            run = 0
+                    word = predicate[at] ^ _word(seed, at)
+                    for place in range(4):
+                        nibbles[place * _WORDS + at] += word >> np.uint64(place) & _EVERY_FOURTH_BIT
+            for at in range(4 * _WORDS):
+                counts[at] += nibbles[at] & _LOW_NIBBLES
+                counts[4 * _WORDS + at] += nibbles[at] >> np.uint64(4) & _LOW_NIBBLES
+                nibbles[at] = 0
+        weight = np.uint32(weights[runs[run]])
+        for bit in range(BITS):
+            votes[bit] += weight * by_bit[bit]
+        counts[:] = 0
     return votes

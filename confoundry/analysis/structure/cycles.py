@@ -1,6 +1,8 @@
 """Make a graph acyclic by giving up its least supported arrows."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
+
+import numpy as np
 
 
 def closing_arrows(arrows: Iterable[tuple[Hashable, Hashable]]) -> list[bool]:
@@ -13,25 +15,18 @@ def closing_arrows(arrows: Iterable[tuple[Hashable, Hashable]]) -> list[bool]:
     """
     places: dict[Hashable, int] = {}
     pairs = [[places.setdefault(end, len(places)) for end in arrow] for arrow in arrows]
-    # Sets of places, as bits. Each node is among its own.
-    ancestors = [1 << place for place in range(len(places))]
-    descendants = list(ancestors)
+    # A row for each node, with a bit for itself and for each of its descendants.
+    every = np.arange(len(places))
+    below = np.zeros((len(places), len(places) // 8 + 1), np.uint8)
+    below[every, every // 8] = 1 << every % 8
+
+    def leads_to(start: int | slice | np.ndarray, end: int) -> np.ndarray:
+        return below[start, end // 8] & 1 << end % 8 != 0
+
     closing = []
     for cause, effect in pairs:
-        above, below = ancestors[cause], descendants[effect]
-        closing.append(bool(below >> cause & 1))
-        if not closing[-1]:
-            newly_above, newly_below = above & ~ancestors[effect], below & ~descendants[cause]
-            for place in members_of(newly_above):
-                descendants[place] |= below
-            for place in members_of(newly_below):
-                ancestors[place] |= above
+        closing.append(bool(leads_to(effect, cause)))
+        if not closing[-1] and not leads_to(cause, effect):
+            above = np.flatnonzero(leads_to(slice(None), cause))
+            below[above[~leads_to(above, effect)]] |= below[effect]
     return closing
-
-
-def members_of(bits: int) -> Iterator[int]:
-    """The places of the set bits, highest first."""
-    while bits:
-        place = bits.bit_length() - 1
-        bits ^= 1 << place
-        yield place
