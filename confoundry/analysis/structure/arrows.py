@@ -73,8 +73,8 @@ def weigh(claims: pd.DataFrame, degrees: pd.Series, total: int) -> pd.DataFrame:
     together = tally(forward, UNDIRECTED) + tally(backward, UNDIRECTED)
     together *= together > _PASSING_MENTION
     cause, effect = pairs >> 32, pairs & 0xFFFFFFFF
-    known = [degrees.reindex(end).to_numpy(float) for end in (cause, effect)]
-    chance = np.maximum(known[0] * known[1] / (2 * max(total, 1)), 1e-9)
+    degree = np.bincount(degrees.index, degrees)
+    chance = np.maximum(degree[cause] * degree[effect] / (2 * max(total, 1)), 1e-9)
     rivals = denials + opposite + chance
     return pd.DataFrame(
         {
@@ -87,22 +87,31 @@ def weigh(claims: pd.DataFrame, degrees: pd.Series, total: int) -> pd.DataFrame:
             "strength": support**2 / (support + rivals),
             "association": together**2 / (together + rivals),
             "accepted": tally(forward, {ACCEPTED: 1.0}) > 0,
-        }
+        },
+        copy=False,
     )
 
 
 def around(arrows: pd.DataFrame, exposure: int, outcome: int) -> pd.DataFrame:
     """For each other concept, the strengths of its four possible arrows and two associations."""
+    cause, effect = arrows["cause"].to_numpy(), arrows["effect"].to_numpy()
+    strength = arrows["strength"].where(arrows["denials"] <= arrows["support"], 0).to_numpy()
+    # Every pair is there in both directions, so each neighbour is some arrow's cause.
+    linked = np.bincount(cause[(effect == exposure) | (effect == outcome)]) > 0
+    place = linked.cumsum() - 1
+
+    def column(values: np.ndarray, other: Numbers, chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(place[other[chosen]], values[chosen], linked.sum()).astype(float)
+
     columns = {}
     for name, focus in (("exposure", exposure), ("outcome", outcome)):
-        into = arrows[arrows["effect"] == focus].set_index("cause")
-        out_of = arrows[arrows["cause"] == focus].set_index("effect")
-        columns[f"to_{name}"] = into["strength"].where(into["denials"] <= into["support"])
-        columns[f"from_{name}"] = out_of["strength"].where(out_of["denials"] <= out_of["support"])
-        columns[f"with_{name}"] = into["association"]
-    return pd.DataFrame(columns).fillna(0).drop([exposure, outcome], errors="ignore")
+        columns[f"to_{name}"] = column(strength, cause, effect == focus)
+        columns[f"from_{name}"] = column(strength, effect, cause == focus)
+        columns[f"with_{name}"] = column(arrows["association"].to_numpy(), cause, effect == focus)
+    return pd.DataFrame(columns, np.flatnonzero(linked)).drop([exposure, outcome], errors="ignore")
 
 
 def _weights(claims: pd.DataFrame, weights: dict[str, float]) -> NDArray[np.float64]:
     predicates = claims["predicate"].astype("category").array
-    return np.array([weights.get(name, 0.0) for name in predicates.categories])[predicates.codes]
+    by_code = np.array([weights.get(name, 0.0) for name in predicates.categories.tolist()])
+    return by_code.take(predicates.codes)

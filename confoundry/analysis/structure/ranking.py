@@ -32,11 +32,7 @@ def confounding(links: pd.DataFrame) -> pd.Series:
 
     A concept that the exposure or the outcome only ever leads to scores 0.
     """
-    score = (
-        _relevance(links["kind"])
-        * links["specificity"]
-        * ((links["to_exposure"] + links["to_outcome"]) > 0)
-    )
+    score = _relevance(links["kind"]) * links["specificity"] * is_cause(links)
     for focus in ("exposure", "outcome"):
         into, out_of = links[f"to_{focus}"], links[f"from_{focus}"]
         arm = np.log1p(into + links[f"with_{focus}"]) + _UNREPORTED_IN_LISTS
@@ -56,10 +52,14 @@ def prominence(links: pd.DataFrame) -> pd.Series:
     )
 
 
+def is_cause(links: pd.DataFrame) -> pd.Series:
+    return links["to_exposure"] + links["to_outcome"] > 0
+
+
 def matters(links: pd.DataFrame) -> pd.Series:
     """What merely follows from one of the two bears on no adjustment."""
     shared = (links["from_exposure"] > 0) & (links["from_outcome"] > 0)
-    return shared | (links["to_exposure"] + links["to_outcome"] > 0)
+    return shared | is_cause(links)
 
 
 def bridging(
@@ -89,4 +89,6 @@ def bridging(
 
 
 def _relevance(kinds: pd.Series) -> pd.Series:
-    return kinds.map(_RELEVANCE).astype(float).fillna(_OTHER_RELEVANCE)
+    codes, distinct = pd.factorize(kinds, use_na_sentinel=False)
+    values = np.array([_RELEVANCE.get(kind, _OTHER_RELEVANCE) for kind in distinct])
+    return pd.Series(values[codes], kinds.index)

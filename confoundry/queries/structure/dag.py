@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import networkx as nx
 import pandas as pd
 
-from confoundry.analysis.structure import assembly
+from confoundry.analysis.structure import assembly, ranking
 from confoundry.analysis.structure.adjustment import METHODS, adjustment_set
 from confoundry.analysis.structure.roles import CAUSES, ROLES, roles
 from confoundry.errors import ConceptError, QuestionError, choice
@@ -46,13 +46,14 @@ def dag(
         raise QuestionError(
             f"That graph would have {len(nodes):,} concepts. Set a limit up to {MOST_CONCEPTS:,}."
         )
-    arrows, graph = _assembled(knowledge, nodes, len(links))
+    found = knowledge.concepts(nodes)
+    arrows, graph = _assembled(knowledge, found, len(links))
     role = pd.Series(roles(graph, *pair), dtype="str")
     # What was chosen for arrows that were then cut has nothing to say, unless it was asked about.
     idle = role.index[role == "unrelated"].difference([each.numbers[0] for each in include])
     graph.remove_nodes_from(idle)
     arrows = arrows[~arrows["cause"].isin(idle) & ~arrows["effect"].isin(idle)]
-    found = knowledge.concepts(nodes).drop(idle)
+    found = found.drop(idle)
 
     rows = found[2:].assign(measured=None).join(role.rename("role"))
     unmeasured: set[int] = set()
@@ -69,7 +70,7 @@ def dag(
     explainer = Explainer(graph, arrows, found["name"], pair, method, valid.status)
     rows["reason"] = [explainer.reason(row) for row in rows.itertuples()]
     rows = rows.sort_values("role", key=lambda role: role.map(ROLES.index), kind="stable")
-    left_out = int((links["usable"] & ~links.index.isin(nodes) & _is_cause(links)).sum())
+    left_out = int((links["usable"] & ~links.index.isin(nodes) & ranking.is_cause(links)).sum())
     return Dag(
         drug.name,
         outcome.name,
@@ -100,8 +101,9 @@ def audit(
     single = [each for each in others if len(each.ids) == 1]
 
     def judged(include: Sequence[Selection]) -> pd.DataFrame:
-        options = {"limit": limit, "adjustment": adjustment, "until": until}
-        return dag(context, drug, outcome, include=include, **options).concepts  # type: ignore[arg-type]
+        return dag(
+            context, drug, outcome, limit=limit, adjustment=adjustment, until=until, include=include
+        ).concepts
 
     shared, rows = judged(single), []
     for each in asked:
@@ -141,19 +143,16 @@ def candidates(context: Context, drugs: Sequence[Selection], outcome: Selection)
     return found[["name", "role"]].assign(members=[members[number] for number in found.index])
 
 
-def _is_cause(links: pd.DataFrame) -> pd.Series:
-    return (links["to_exposure"] > 0) | (links["to_outcome"] > 0)
-
-
 def _assembled(
-    knowledge: Knowledge, nodes: list[int], neighbours: int
+    knowledge: Knowledge, found: pd.DataFrame, neighbours: int
 ) -> tuple[pd.DataFrame, nx.DiGraph]:
-    """Every claimed arrow among the nodes, of which the first two are the pair; and those kept."""
+    """Every claimed arrow among concepts of which the first two are the pair; and those kept."""
+    nodes = found.index.tolist()
     pair, claims = (nodes[0], nodes[1]), knowledge.among(nodes)
     # Other drugs' labels would join everything to nausea.
     aside = (claims["subject"] != pair[0]) & (claims["object"] != pair[1])
     claims = claims[~(aside & (claims["predicate"] == "HAS_ADVERSE_EFFECT"))]
-    arrows = _acyclic(knowledge, claims, knowledge.concepts(nodes), pair, neighbours)
+    arrows = _acyclic(knowledge, claims, found, pair, neighbours)
     graph = assembly.to_graph(arrows, *pair)
     graph.add_nodes_from(nodes)
     return arrows.assign(claims=_evidence(knowledge, claims, arrows)), graph

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from confoundry import sql, tables
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _RECORD = np.dtype([("other", "i4"), ("citations", "i4"), ("pmid", "i4"), ("predicate", "i1")])
 _ENDS = {"subject": "object", "object": "subject"}
 _SLOW_TO_INDEX = 5_000_000
+_CLAIMS_OF_A_HUB = 50_000
 
 
 class ClaimIndex:
@@ -32,18 +33,15 @@ class ClaimIndex:
         self._starts = {end: np.load(folder / f"{end}_starts.npy") for end in _ENDS}
         self._records = {end: np.load(folder / f"{end}.npy", "r").view(np.ndarray) for end in _ENDS}
         self.total = len(self._records["subject"])
+        self._degrees = np.diff(self._starts["subject"] + self._starts["object"])
+        self.hubs = set(np.flatnonzero(self._degrees >= _CLAIMS_OF_A_HUB).tolist())
 
     @cached_property
     def every_concept(self) -> pd.DataFrame:
         """Numbers start at 1, and have no gaps."""
-        parts = sql.parts(self._folder.parent.parent / "concepts")
-        found = (
-            pq.read_table(parts, columns=["id", "name", "kind", "generic"])
-            .combine_chunks()
-            .to_pandas()
-        )
-        degree = sum(np.diff(starts)[1:] for starts in self._starts.values())
-        return found.assign(degree=degree).set_axis(pd.RangeIndex(1, len(found) + 1))
+        table = pa.ipc.open_file(pa.memory_map(str(self._folder / "concepts.arrow"))).read_all()
+        found = table.to_pandas().assign(degree=self._degrees[1:])
+        return found.set_axis(pd.RangeIndex(1, len(found) + 1))
 
     def concepts(self, numbers: ArrayLike) -> pd.DataFrame:
         return self.every_concept.take(np.asarray(numbers, np.int64) - 1)
@@ -89,7 +87,7 @@ def _frame(*pieces: dict[str, np.ndarray]) -> pd.DataFrame:
 
 def claim_index(context: Context, until: int | None = None) -> ClaimIndex:
     """With `until`, it has the papers up to that year, and no labels."""
-    return _opened(stored(context, "claims", until, lambda folder: _write(context, until, folder)))
+    return _opened(stored(context, "index", until, lambda folder: _write(context, until, folder)))
 
 
 _opened = lru_cache(maxsize=4)(ClaimIndex)
@@ -100,6 +98,7 @@ def _write(context: Context, until: int | None, folder: Path) -> None:
         log.info("Indexing the claims")
     graph = GraphTables(folder.parents[2])
     size = sql.count(context.db, "concepts") + 1
+    _write_concepts(context.db, folder / "concepts.arrow")
     claims = {
         code: context.db.sql(_claims_of(graph, name, until)).fetchnumpy()
         for code, name in enumerate(STORED)
@@ -118,6 +117,15 @@ def _write(context: Context, until: int | None, folder: Path) -> None:
             free += count
         np.save(folder / f"{end}_starts.npy", starts)
         np.save(folder / f"{end}.npy", records)
+
+
+def _write_concepts(db: sql.Database, path: Path) -> None:
+    """As pandas holds them in memory, so that opening them reads nothing."""
+    texts = [(name, pa.large_string()) for name in ("id", "name", "kind")]
+    schema = pa.schema([*texts, ("generic", pa.bool_())])
+    rows = db.sql(f"SELECT {', '.join(schema.names)} FROM concepts ORDER BY concept")
+    with pa.ipc.new_file(str(path), schema) as file:
+        file.write_table(pa.table(rows).cast(schema).combine_chunks())
 
 
 def _claims_of(graph: GraphTables, name: str, until: int | None) -> str:

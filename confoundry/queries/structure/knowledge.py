@@ -1,5 +1,6 @@
 """The claims as one question sees them: cut at a year, ruled on, and with concept sets as one."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -38,6 +39,11 @@ class Knowledge:
 
     def members(self, number: int) -> list[int]:
         return self._named[number].numbers if number in self._named else [number]
+
+    def alters(self, number: int) -> bool:
+        """Whether this concept's claims may differ from what the sources say."""
+        ruled = any(number in (each.cause, each.effect) for each in self.rulings)
+        return ruled or bool(self._merged)
 
     def touching(
         self, numbers: Sequence[int], predicates: Collection[str] = arrows.PREDICATES
@@ -97,11 +103,11 @@ class Knowledge:
     def _qualified_forms(self, candidates: pd.Series, pair: Sequence[int]) -> list[int]:
         """Such as "Liver Failure, Acute" for liver failure."""
         members = [member for number in pair for member in self.members(number)]
-        found = []
-        for name in self.claims.concepts(members)["name"]:
-            words = _words(name)
-            longest = max(words, key=len, default="")
-            alike = candidates[candidates.str.contains(longest, case=False, regex=False)]
+        found, lowered = [], candidates.str.lower()
+        for words in map(_words, self.claims.concepts(members)["name"]):
+            alike = lowered
+            for word in sorted(words, key=len):
+                alike = alike[alike.str.contains(rf"{re.escape(word)}(?:\W|$)")]
             found += [n for n, other in alike.items() if words <= _words(other) <= words | _VAGUE]
         return found
 

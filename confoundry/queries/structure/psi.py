@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, reduce
 from operator import xor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from confoundry.analysis.embeddings import psi
 from confoundry.analysis.embeddings.psi import Vector
 from confoundry.analysis.structure.arrows import ACCEPTED
 from confoundry.errors import QuestionError, suggest
+from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.structure import combined
@@ -43,7 +45,7 @@ class Space:
     ) -> None:
         self._index = claim_index(context, until)
         self.knowledge = Knowledge(context, named, until)
-        self._seed = seed
+        self._seed, self._until = seed, until
         self._seeds = _seeds(self._index, seed)
         self._generic = self._index.every_concept["generic"].to_numpy()
         self._degrees = self._index.every_concept["degree"].to_numpy()
@@ -53,12 +55,22 @@ class Space:
 
     def semantic(self, concept: Selection) -> Vector | None:
         """A claim weighs log(1 + citations) times the other concept's IDF. None with no claims."""
-        others, relations, citations = self._claims(concept)
-        if not len(others):
-            return None
-        idf = np.log1p(self._index.total / np.maximum(self._degrees[others - 1], 1))
-        predicates = psi.seeds(_RELATIONS, self._seed)[relations]
-        return psi.semantic(self._seeds[others - 1], predicates, idf * np.log1p(citations))
+        number = concept.numbers[0]
+        if number in self._index.hubs and not (self._seed or self.knowledge.alters(number)):
+            return self.hub_vector(number)
+        return self._bundled(*self._claims(concept))
+
+    def hub_vector(self, number: int) -> Vector | None:
+        """From the sources' claims as they are. It is kept with the release."""
+
+        def write(folder: Path) -> None:
+            claims = self._index.touching([number], tables.PREDICATES)
+            vector = self._bundled(*self._seen_from(number, claims))
+            (folder / "words").write_bytes(vector.words.tobytes() if vector else b"")
+
+        folder = stored(self.knowledge.context, "psi", (number, self._seed, self._until), write)
+        words = np.fromfile(folder / "words", np.uint64)
+        return Vector(words) if len(words) else None
 
     def nearest(self, vector: Vector, limit: int | None) -> pd.DataFrame:
         """By concept number, those whose elemental vectors are most like `vector`."""
@@ -107,10 +119,21 @@ class Space:
         found = pd.DataFrame(rows, columns=["pattern", "score", "pairs", "paths"]).round(4)
         return found.sort_values(["score", "pattern"], ascending=[False, True], ignore_index=True)
 
-    def _claims(self, concept: Selection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of each claim: the other concept, a place in `_RELATIONS`, and the citations."""
+    def _bundled(
+        self, others: np.ndarray, relations: np.ndarray, citations: np.ndarray
+    ) -> Vector | None:
+        if not len(others):
+            return None
+        idf = np.log1p(self._index.total / np.maximum(self._degrees[others - 1], 1))
+        predicates = psi.seeds(_RELATIONS, self._seed)[relations]
+        return psi.semantic(self._seeds[others - 1], predicates, idf * np.log1p(citations))
+
+    def _claims(self, concept: Selection) -> tuple[np.ndarray, ...]:
         number = concept.numbers[0]
-        claims = self.knowledge.touching([number], tables.PREDICATES)
+        return self._seen_from(number, self.knowledge.touching([number], tables.PREDICATES))
+
+    def _seen_from(self, number: int, claims: pd.DataFrame) -> tuple[np.ndarray, ...]:
+        """Of each claim: the other concept, a place in `_RELATIONS`, and the citations."""
         subject, object = claims["subject"].to_numpy(), claims["object"].to_numpy()
         others = np.where(subject == number, object, subject)
         codes = claims["predicate"].array.codes.astype(np.int64)

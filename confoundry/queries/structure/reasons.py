@@ -7,6 +7,7 @@ import networkx as nx
 import pandas as pd
 
 from confoundry.analysis.structure import assembly
+from confoundry.analysis.structure.roles import CAUSES
 
 _INCOMPLETE = "A cause of either is adjusted for, since the literature misses links."
 _ONLY_EARLIER = "Only its records from before treatment are safe to adjust for."
@@ -68,11 +69,7 @@ class Explainer:
             links += [f"follows from {' and '.join(parents[:3])}"] if parents else []
         sentences = [f"It {' and '.join(links)}." if links else "", self._advice(row)]
         sentences += map(self._dispute, self._disputes[number])
-        if row.measured is False and row.role in (
-            "confounder",
-            "cause of outcome",
-            "cause of exposure",
-        ):
+        if row.measured is False and row.role in CAUSES:
             sentences.append("The patient data does not measure it.")
         return " ".join(filter(None, sentences))
 
@@ -82,7 +79,7 @@ class Explainer:
         return f"{_VERBS[causes, label]}{through} ({claims})"
 
     def _advice(self, row: Any) -> str:
-        if self._method == "causes" or not row.role.startswith(("confounder", "cause")):
+        if self._method == "causes" or row.role not in CAUSES:
             return _ADVICE[row.role]
         if self._status == "none exists":
             return "No set of measured concepts is enough."

@@ -2,6 +2,8 @@ import pytest
 
 import confoundry
 from confoundry.errors import GraphError, QuestionError
+from confoundry.queries.structure import ahead
+from confoundry.queries.structure.index import claim_index
 from tests.queries.structure.claims import TEXTBOOK, TRIPLES, triples
 from tests.workspaces import source
 
@@ -93,3 +95,25 @@ def test_a_users_own_pattern_runs_by_name(build_graph):
         kg.pattern("broken", "drug", "bleed")
     with pytest.raises(QuestionError, match="Did you mean 'my-uses'"):
         kg.pattern("my-use", "drug", "bleed")
+
+
+def test_a_hubs_kept_vector_gives_way_to_rulings_sets_and_seeds(build):
+    kg = build(triples(TEXTBOOK), '[concept_sets]\nboth = ["erosion", "anemia"]\n', t=TRIPLES)
+
+    def vectors():
+        found = [kg.psi().S("drug"), kg.psi(seed=1).S("drug")]
+        found.append(kg.confounders("drug", "both", search="psi")["score"].tolist())
+        rulings = kg.folder / "rulings.csv"
+        rulings.write_text("subject,object,ruling,reason\ndrug,erosion,reject,misread")
+        found.append(kg.psi().S("drug"))
+        rulings.unlink()
+        return found
+
+    plain = vectors()
+    with kg._context() as context:
+        index = claim_index(context)
+        index.hubs = set(index.every_concept.index)
+        ahead.prepare(context)
+        assert len(list(context.folder.glob("derived/psi-*"))) == len(index.hubs)
+    assert vectors() == plain
+    assert plain[0] != plain[-1]
