@@ -12,6 +12,7 @@ exposure and outcome columns, a list of covariates, and any of `Options`. It ret
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -129,20 +130,32 @@ def _estimate(
         )
     learners = _learners(options, binary=binary)
     design = _design(data, covariates)
-    scores = learners.scores(design, exposed) if design.size else np.full(len(data), exposed.mean())
+    target = choice("target", options.get("target", "ate"), propensity.TARGETS)
+    if method == "weighting":
+        return estimators.weighting(_sample(learners, design, exposed, values, observed, target))
+    learners, modifiers = learners.side_by_side(), _design(data, options.get("interactions", []))
+    with ThreadPoolExecutor(1) as pool:
+        predicted = pool.submit(learners.outcomes, design, exposed, values, observed, modifiers)
+        sample = _sample(learners, design, exposed, values, observed, target)
+    return estimators.WITH_OUTCOME_MODEL[method](sample, predicted.result())
+
+
+def _sample(
+    learners: Learners,
+    design: np.ndarray,
+    exposed: np.ndarray,
+    outcome: np.ndarray,
+    observed: np.ndarray,
+    target: str,
+) -> estimators.Sample:
+    size = len(exposed)
+    scores = learners.scores(design, exposed) if design.size else np.full(size, exposed.mean())
     if not verdict.overlap(scores, exposed):
         raise QuestionError(
             "The covariates all but decide the exposure, so the groups cannot be compared."
         )
-    target = choice("target", options.get("target", "ate"), propensity.TARGETS)
-    sample = estimators.Sample(
-        exposed, values, observed, propensity.bounded(scores, exposed), target
-    )
-    if method == "weighting":
-        return estimators.weighting(sample)
-    modifiers = _design(data, options.get("interactions", []))
-    predicted = learners.outcomes(design, exposed, values, observed, modifiers)
-    return estimators.WITH_OUTCOME_MODEL[method](sample, predicted)
+    scores = propensity.bounded(scores, exposed)
+    return estimators.Sample(exposed, outcome, observed, scores, target)
 
 
 def _learners(options: Options, *, binary: bool) -> Learners:

@@ -2,12 +2,15 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import logit
+from threadpoolctl import ThreadpoolController
 
 from confoundry.analysis.effects.logistic import Flags, Floats
 from confoundry.errors import QuestionError
@@ -23,6 +26,7 @@ class Learners:
     outcome: Any = None
     folds: int = 1
     seed: int = 0
+    cores: int = field(default=os.cpu_count() or 1, compare=False, repr=False)
 
     @classmethod
     def checked(cls, exposure: Any, outcome: Any, folds: int | None, seed: int) -> "Learners":
@@ -74,6 +78,10 @@ class Learners:
         worlds = [design(np.array(level)) for level in (1, 0)]
         return self._predict(learner, design(exposed[:, None]), outcome, observed, strata, worlds)
 
+    def side_by_side(self) -> "Learners":
+        """For fitting the exposure's and the outcome's models at once."""
+        return replace(self, cores=max(self.cores // 2, 1))
+
     def _predict(
         self,
         learner: Any,
@@ -97,7 +105,9 @@ class Learners:
             held = np.flatnonzero(fold == number) if self.folds > 1 else slice(None)
             taught = np.flatnonzero(((fold != number) | (self.folds == 1)) & (weights > 0))
             with sklearn.config_context(assume_finite=True):
-                model = self._fit(learner, design[taught], target[taught], weights[taught])
+                # Fits gain more from a core each than from sharing them all.
+                with _at_most_threads(max(self.cores // self.folds, 1)):
+                    model = self._fit(learner, design[taught], target[taught], weights[taught])
                 predicted[:, held] = [_expected(model, each[held]) for each in worlds]
 
         with ThreadPoolExecutor(min(self.folds, os.cpu_count() or 1)) as pool:
@@ -120,6 +130,16 @@ class Learners:
         # Systematic resampling: each row is repeated in proportion to its weight.
         rows = np.searchsorted(np.cumsum(weights / weights.mean()), np.arange(len(weights)) + 0.5)
         return model.fit(design[rows], target[rows])
+
+
+def _at_most_threads(most: int) -> AbstractContextManager[object]:
+    """For what this thread starts."""
+    return _openmp().limit(limits=min([most, *(each["num_threads"] for each in _openmp().info())]))
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _regression(*, binary: bool) -> Any:
