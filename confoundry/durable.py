@@ -15,3 +15,8 @@ def replace(path: Path, text: str) -> None:
 def flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def flush_all(folder: Path) -> None:
+    for path in filter(Path.is_file, folder.rglob("*")):
+        flush(path)

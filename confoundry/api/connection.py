@@ -1,9 +1,10 @@
 """Graph questions for an analyst who has a Neo4j address and no workspace."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import NoReturn
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial, wraps
+from typing import Any, NoReturn, TypeVar, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -18,9 +19,43 @@ from confoundry.graph.neo4j.server import Neo4jEngine
 from confoundry.queries import concepts
 from confoundry.queries.context import Context
 
+# How long a question waits for a publish to end. One that was cut off never does.
+PATIENCE_SECONDS = 10
+_TRIES = 5
+
+_Question = TypeVar("_Question", bound=Callable[..., Any])
+
+
+class _OvertakenError(GraphError):
+    """A new release arrived during a question, whose answer may therefore mix two."""
+
+
+def _repeated(question: _Question) -> _Question:
+    @wraps(question)
+    def ask(*arguments: Any, **options: Any) -> Any:
+        kept = [list(each) if isinstance(each, Iterator) else each for each in arguments]
+        for _ in range(_TRIES - 1):
+            with suppress(_OvertakenError):
+                return question(*kept, **options)
+        return question(*kept, **options)
+
+    return cast(_Question, ask)
+
 
 class Connection(Questions):
-    """A server that some workspace has published to. Sentences and patients are not on it."""
+    """A server that some workspace has published to. Sentences and patients are not on it.
+
+    The server holds one release only, so a question that a refresh overtakes is asked again.
+    """
+
+    search = _repeated(Questions.search)
+    cypher = _repeated(Questions.cypher)
+    confounders = _repeated(Questions.confounders)
+    pattern = _repeated(Questions.pattern)
+    patterns = _repeated(Questions.patterns)
+    dag = _repeated(Questions.dag)
+    audit = _repeated(Questions.audit)
+    cooccurrence = _repeated(Questions.cooccurrence)
 
     def __init__(self, address: Address) -> None:
         self._server = Neo4jEngine(address)
@@ -31,6 +66,7 @@ class Connection(Questions):
             self.close()
             raise
 
+    @_repeated
     def evidence(self, subject: str, object: str) -> pd.DataFrame:
         """Each claim from the first concept to the second, with up to three of its papers."""
         with self._context() as context:
@@ -55,6 +91,10 @@ class Connection(Questions):
 
     def _release(self) -> str:
         marker, uri = self._server.marker(), self._server.address.uri
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while "to_release" in marker and time.monotonic() < deadline:
+            time.sleep(0.1)
+            marker = self._server.marker()
         if not marker:
             raise GraphError(
                 f"Neo4j at {uri} holds no Confoundry graph. Check the address and the database, or "
@@ -83,8 +123,8 @@ class Connection(Questions):
             try:
                 yield Context(db, self._server, release, fetch_names=partial(self._fetch, db))
             finally:
-                if self._release() != release:
-                    raise GraphError("A new release was published during this question. Ask again.")
+                if self._server.marker().get("release") != release:
+                    raise _OvertakenError("New releases kept overtaking this question. Ask again.")
 
     def _fetch(self, db: sql.Database, key: str, loosely: bool) -> None:
         if rows := (catalog.resembling if loosely else catalog.named)(self._server, key):

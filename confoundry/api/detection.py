@@ -15,7 +15,6 @@ from confoundry.queries.signals import release
 File = str | os.PathLike[str]
 
 
-# Each method imports what it needs: numba and scikit-learn take a second to load.
 class Detection(Questions):
     """The part of `Workspace` that looks for safety signals.
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from confoundry.api.questions import Questions, checked_limit
 from confoundry.queries import concepts
-from confoundry.queries.structure import rulings
 
 if TYPE_CHECKING:
     from confoundry.api.algebra import Algebra
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
 class Structure(Questions):
     def rulings(self) -> pd.DataFrame:
         """Each arrow that `rulings.csv` accepts or rejects, with what the sources claim of it."""
+        from confoundry.queries.structure import rulings
         from confoundry.queries.structure.citing import of_rulings
 
         with self._context() as context:

@@ -1,34 +1,35 @@
 """Effect estimates on a workspace's patients."""
 
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
 from confoundry.api.questions import Questions
 from confoundry.errors import QuestionError
-from confoundry.queries.effects.result import Estimate
-from confoundry.queries.effects.settings import settings_of
-from confoundry.queries.pairs import Pair, Pairs, read_pairs
+
+if TYPE_CHECKING:
+    from confoundry.queries.effects.result import Estimate
+    from confoundry.queries.pairs import Pairs
 
 
 class Studies(Questions):
     @overload
-    def estimate(self, drug: str, outcome: str, **options: Any) -> Estimate: ...
+    def estimate(self, drug: str, outcome: str, **options: Any) -> "Estimate": ...
 
     @overload
-    def estimate(self, *, pairs: Pairs, **options: Any) -> pd.DataFrame: ...
+    def estimate(self, *, pairs: "Pairs", **options: Any) -> pd.DataFrame: ...
 
     def estimate(
         self,
         drug: str | None = None,
         outcome: str | None = None,
         *,
-        pairs: Pairs | None = None,
+        pairs: "Pairs | None" = None,
         comparator: str | None = None,
         design: str = "new-user",
         all_variants: bool = False,
         **options: Any,
-    ) -> Estimate | pd.DataFrame:
+    ) -> "Estimate | pd.DataFrame":
         """The drug's effect on the outcome, calibrated on negative controls, with a verdict.
 
         Without a `comparator` one is chosen through the graph; "none" compares with non-users.
@@ -44,6 +45,8 @@ class Studies(Questions):
         ('Naproxen', 'pass', 0.6)
         """
         from confoundry.queries.effects import batch
+        from confoundry.queries.effects.settings import settings_of
+        from confoundry.queries.pairs import Pair, read_pairs
 
         settings = settings_of(design, options)
         if (pairs is None) != bool(drug and outcome) or (pairs is not None and (drug or outcome)):

@@ -1,8 +1,9 @@
 """A workspace: loading its sources, and the questions that need its tables."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +14,10 @@ from confoundry.api.detection import Detection
 from confoundry.api.questions import checked_limit
 from confoundry.api.structure import Structure
 from confoundry.api.studies import Studies
-from confoundry.loaders.reading import files
-from confoundry.queries import concepts, evidence
+from confoundry.graph.neo4j.address import Address
+from confoundry.queries import concepts
 from confoundry.queries.context import Context
-from confoundry.queries.effects.settings import settings_of
-from confoundry.queries.pairs import Pair
-from confoundry.queries.structure import records
-from confoundry.queries.structure.index import claim_index
-from confoundry.workspace import config, history, refresh, servers, status
+from confoundry.workspace import config, history, servers, status
 from confoundry.workspace.reading import Reader
 from confoundry.workspace.store import Store
 
@@ -32,12 +29,14 @@ class Workspace(Structure, Studies, Detection):
     """A folder with `confoundry.toml`. Each call answers from the release current at its start.
 
     Name a concept by its id, a code, a name or a synonym in any letter case, or a concept set.
+    Threads may share one.
     """
 
     def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
         self.folder = Path(folder).expanduser().resolve()
         self._store = Store.of(self.folder)
         self._reader: Reader | None = None
+        self._opening = threading.Lock()
         self.simulated = self._config.simulated
         if progress.is_watched():
             progress.show()
@@ -49,11 +48,15 @@ class Workspace(Structure, Studies, Detection):
         `force` reads everything again, and accepts a source that has shrunk. `take_over` replaces
         another workspace's graph on the Neo4j server.
         """
+        from confoundry.queries.structure import records
+        from confoundry.queries.structure.index import claim_index
+        from confoundry.workspace import refresh
+
         with sql.interruptible():
             results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
         if (results["status"] == "loaded").any():
             # Now, so that the first question does not wait for them.
-            with Workspace(self.folder) as fresh, fresh._context() as context:
+            with self._context() as context:
                 claim_index(context)
                 if records.has_patients(context):
                     records.people_with(context)
@@ -61,6 +64,8 @@ class Workspace(Structure, Studies, Detection):
 
     def rollback(self) -> str:
         """Go back to the previous release, on the Neo4j server too, and return its name."""
+        from confoundry.workspace import refresh
+
         return refresh.rollback(self._config, self._store)
 
     def history(self) -> pd.DataFrame:
@@ -89,6 +94,8 @@ class Workspace(Structure, Studies, Detection):
         >>> kg.evidence("celecoxib", "GI bleed", limit=1)["predicate"].tolist()
         ['CAUSES', 'NEG_CAUSES']
         """
+        from confoundry.queries import evidence
+
         with self._context() as context:
             pair = concepts.select(context, subject), concepts.select(context, object)
             return evidence.evidence(context, *pair, checked_limit(limit), until)
@@ -101,6 +108,7 @@ class Workspace(Structure, Studies, Detection):
         >>> kg.mentions(text="Gout. No anemia.")["negated"].tolist()
         [False, True]
         """
+        from confoundry.loaders.reading import files
         from confoundry.queries import mentions
 
         note = text if file is None else files.note_text(files.File(Path(file)), "utf-8")
@@ -122,6 +130,8 @@ class Workspace(Structure, Studies, Detection):
         ['Literature', 'Label', 'FAERS', 'Patient data']
         """
         from confoundry.queries import dossier
+        from confoundry.queries.effects.settings import settings_of
+        from confoundry.queries.pairs import Pair
         from confoundry.report import page
 
         settings, pair = settings_of("new-user", options), Pair(drug, outcome, comparator)
@@ -156,30 +166,40 @@ class Workspace(Structure, Studies, Detection):
     def __repr__(self) -> str:
         return f"Workspace({str(self.folder)!r})"
 
+    def __reduce__(self) -> tuple[type["Workspace"], tuple[Path]]:
+        """Another process opens the folder for itself."""
+        return type(self), (self.folder,)
+
     @property
     def _config(self) -> config.Config:
         return config.read(self.folder)
 
     @contextmanager
     def _context(self) -> Iterator[Context]:
-        settings, reader = self._config, self._reader
-        address = servers.address(settings, self._store)
-        if not reader or (reader.release.name, reader.address) != (
-            self._store.current_name(),
-            address,
-        ):
-            reader = self._reader = Reader(self._store, self._store.current(), address)
-        release = reader.release
-        with sql.interruptible(), reader.db.cursor() as db:
-            literature = release.manifest["literature"]
-            yield Context(
-                db,
-                reader,
-                release.name,
-                release.loads,
-                literature,
-                settings.concept_sets,
-                folder=release.folder,
-                home=self.folder,
-                check_server=reader.check_server,
-            )
+        settings = self._config
+        with self._store.reading() as name, sql.interruptible():
+            reader = self._reader_of(name, servers.address(settings, self._store))
+            release = reader.release
+            with reader.db.cursor() as db:
+                context = Context(
+                    db,
+                    reader,
+                    release.name,
+                    release.loads,
+                    release.manifest["literature"],
+                    settings.concept_sets,
+                    folder=release.folder,
+                    home=self.folder,
+                    check_server=reader.check_server,
+                    spark=settings.engine,
+                )
+                with closing(context):
+                    yield context
+
+    def _reader_of(self, release: str, address: Address | None) -> Reader:
+        """The one that it replaces is left open, for the threads that are still using it."""
+        with self._opening:
+            reader = self._reader
+            if not reader or (reader.release.name, reader.address) != (release, address):
+                reader = self._reader = Reader(self._store, self._store.stored(release), address)
+            return reader

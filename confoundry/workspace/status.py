@@ -8,11 +8,12 @@ from confoundry.loaders.load import Account
 from confoundry.loaders.people import UNMAPPED
 from confoundry.workspace import servers
 from confoundry.workspace.config import Config
-from confoundry.workspace.refresh import row_counts
 from confoundry.workspace.store import Release, Store
 
 
 def sources(config: Config, release: Release | None) -> pd.DataFrame:
+    from confoundry.workspace.refresh import row_counts
+
     entries = release.manifest["sources"] if release else {}
     rows = []
     for name in config.sources | entries:

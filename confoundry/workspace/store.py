@@ -4,7 +4,7 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,20 +63,59 @@ class Store:
     def release(self, name: str | None) -> Release | None:
         """A release that is still stored."""
         folder = self.folder / "releases" / Path(name or "-").name
-        if not (folder / "manifest.json").exists():
+        try:
+            manifest = json.loads((folder / "manifest.json").read_text())
+        except FileNotFoundError:
             return None
-        manifest = json.loads((folder / "manifest.json").read_text())
         if manifest["format"] > tables.FORMAT_VERSION:
             raise WorkspaceError(f"{self.folder} was written by a newer Confoundry. Upgrade it.")
         return Release(folder, manifest)
 
     def current(self) -> Release:
-        if release := self.release(self.current_name()):
+        return self.stored(self.current_name())
+
+    def stored(self, name: str | None) -> Release:
+        if release := self.release(name):
             return release
         raise WorkspaceError(
             f"{self.folder.parent} has no data yet. List your sources in confoundry.toml, then run "
             "`confoundry refresh`."
         )
+
+    @contextmanager
+    def reading(self) -> Iterator[str]:
+        """The current release's name. That release is not cleaned away until the block ends."""
+        while True:
+            name = self.current_name() or self.current().name
+            with self._lease(name):
+                # Any cleaning that could remove it starts after this, and so sees the lease.
+                if name == self.current_name():
+                    yield name
+                    return
+
+    @contextmanager
+    def _lease(self, name: str) -> Iterator[None]:
+        """A locked file, so that the system ends the lease of a reader that is killed."""
+        path = self.folder / "readers" / f"{name}.{uuid.uuid4().hex}"
+        with ExitStack() as stack:
+            # A workspace that cannot be written to can still be read.
+            with suppress(OSError):
+                stack.enter_context(FileLock(path))
+                stack.callback(_remove_lease, path)
+            yield
+
+    def _being_read(self, kept: list[str | None]) -> set[str]:
+        """The other releases that have a reader."""
+        names = set()
+        for lease in self.folder.glob("readers/*"):
+            if lease.stem not in kept:
+                try:
+                    FileLock(lease).acquire(blocking=False).lock.release()
+                except (Timeout, PermissionError):
+                    names.add(lease.stem)
+                else:
+                    _remove_lease(lease)
+        return names
 
     @contextmanager
     def locked(self) -> Iterator[Path]:
@@ -111,8 +150,7 @@ class Store:
         """Make a finished release the current one, in one step."""
         (release.folder / "manifest.json").write_text(json.dumps(release.manifest, indent=1))
         for folder in (release.folder, *release.loads.values()):
-            for path in filter(Path.is_file, folder.rglob("*")):
-                durable.flush(path)
+            durable.flush_all(folder)
         self.point_to(release)
 
     def point_to(self, release: Release) -> None:
@@ -135,8 +173,9 @@ class Store:
         return None
 
     def clean(self) -> None:
-        """Keep the current release, the previous one, and the graphs that servers still hold."""
-        releases = filter(None, map(self.release, self._names()))
+        """Keep the current release, the previous, those being read, and servers' graphs."""
+        names = self._names()
+        releases = filter(None, map(self.release, {*names, *self._being_read(names)}))
         kept = {path for release in releases for path in (release.folder, *release.loads.values())}
         pinned = {
             self.folder / "published" / name for each in self.pins().values() for name in each
@@ -148,6 +187,11 @@ class Store:
             remove_others(target, {target / "nodes", target / "relationships"})
         for kind in ("releases", "loads", "published"):
             remove_others(self.folder / kind, kept | pinned)
+
+
+def _remove_lease(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def remove_others(parent: Path, kept: set[Path]) -> None:
