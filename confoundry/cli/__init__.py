@@ -1,10 +1,13 @@
 """The command line: parse, call the Python interface, print."""
 
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 from confoundry import progress
 from confoundry.cli import (  # noqa: F401 (they add their commands)
     detection,
+    evaluation,
     neo4j,
     questions,
     searches,
@@ -17,10 +20,13 @@ from confoundry.errors import ConfoundryError
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     progress.show()
     try:
         app(prog_name="confoundry")
     except ConfoundryError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(progress.message(f"Error: {error}"))
     except OSError as error:
-        sys.exit(f"Error: {error}. Check the path, its permissions and the free disk space.")
+        advice = "Check the path, its permissions and the free disk space."
+        sys.exit(progress.message(f"Error: {error}. {advice}"))

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from confoundry.cli import evaluation  # noqa: F401 (it adds its commands)
-from confoundry.cli.evaluation import Seed
-from confoundry.cli.options import Folder, Format, Output, app, opened
-from confoundry.cli.output import show
+from confoundry.cli.options import Folder, Format, Output, Seed, app, opened
+from confoundry.cli.output import filled, flags_set, show, warn
 from confoundry.errors import QuestionError
 
 if TYPE_CHECKING:
@@ -53,10 +51,9 @@ def _show(
             f"That is more than {_MOST_ROWS:,} rows. Ask for fewer, or ask from Python."
         )
     cut = limit is None and format is Format.table and len(rows) > _TABLE_ROWS
-    filled = [name for name in columns if name in rows and rows[name].notna().any()]
-    show(rows[:_TABLE_ROWS] if cut else rows, format, columns=filled, empty=empty)
+    show(rows[:_TABLE_ROWS] if cut else rows, format, columns=filled(rows, columns), empty=empty)
     if cut:
-        typer.echo(f"These are the first {_TABLE_ROWS} rows. --limit 0 shows all.", err=True)
+        warn(f"These are the first {_TABLE_ROWS} rows. --limit 0 shows all.")
 
 
 @app.command()
@@ -102,8 +99,7 @@ def signals(
         limit=_limit(limit, format),
     )
     if format is Format.table:
-        flags = found[["indication", "withheld"]]
-        found["note"] = [list(flags.columns[row]) or None for row in flags.to_numpy()]
+        found["note"] = flags_set(found[["indication", "withheld"]])
     first = (by.lower(),) if by else _PAIR
     if adjust or covariate:
         rest = ("adjusted_ror", "adjusted_ror_lower", "adjusted_ror_upper", "adjusted_for")

@@ -6,13 +6,9 @@ from typing import Annotated
 import typer
 
 import confoundry
-from confoundry.cli.options import Folder, Format, Output, app, opened
+from confoundry.cli.options import Folder, Format, Output, Seed, app, opened
 from confoundry.cli.output import show
 
-Seed = Annotated[
-    int,
-    typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result."),
-]
 Top = Annotated[int, typer.Option("--k", min=1, metavar="K", help="The K of MAP@K.")]
 Specificity = Annotated[
     float, typer.Option(metavar="X", help="The partial AUC runs from this specificity to 1.")

@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 import confoundry
+from confoundry.progress import WIDTH
 
 if TYPE_CHECKING:
     from confoundry.api.workspace import Workspace
@@ -34,7 +35,7 @@ class _Sections(TyperGroup):
 
 app = typer.Typer(
     cls=_Sections,
-    context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
+    context_settings={"max_content_width": WIDTH, "help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -60,8 +61,11 @@ Until = Annotated[
     int | None,
     typer.Option(min=1000, max=9999, metavar="YEAR", help="Count only papers up to this year."),
 ]
-Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed repeats the answer.")]
-Concept = Annotated[str, typer.Argument(help="A name, synonym, id, code or concept set.")]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed repeats the answer.")
+]
+NAMING = "A name, synonym, id, code or concept set."
+Concept = Annotated[str, typer.Argument(help=NAMING)]
 
 
 def _show_version(asked: bool) -> None:

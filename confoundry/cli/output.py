@@ -6,18 +6,18 @@ import math
 import re
 import shlex
 import sys
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from confoundry.cli.options import Format
+from confoundry.progress import WIDTH, paragraph
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NOTHING_FOUND = "The loaded literature has none. That does not mean that there are none."
-_WIDTH, _SHORT = 100, 18
+_SHORT = 18
 
 
 def show(
@@ -37,7 +37,21 @@ def show(
             columns or sorted(rows.columns, key=lambda name: name == "id" and "name" in rows),
         )
     if not records:
-        print(textwrap.fill(empty, _WIDTH), file=sys.stderr)
+        warn(empty)
+
+
+def warn(text: str) -> None:
+    print(paragraph(text), file=sys.stderr)
+
+
+def filled(rows: "pd.DataFrame", columns: Iterable[str]) -> list[str]:
+    """Those of the columns that have a value."""
+    return [name for name in columns if name in rows and rows[name].notna().any()]
+
+
+def flags_set(flags: "pd.DataFrame") -> list[list[str] | None]:
+    """For each row, the names of its true columns."""
+    return [list(flags.columns[row]) or None for row in flags.to_numpy()]
 
 
 def suggest_next(
@@ -74,8 +88,7 @@ def show_patients(profiles: "pd.DataFrame", sources: set[str]) -> None:
         print(f"  {each.people:,} people, {each.events:,} events{notes}, {dates}")
         print(
             f"  {each.share_unmapped:.1%} have no code; {each.share_unlinked:.1%} have no CUI and "
-            "no "
-            "match in another source"
+            "no match in another source"
         )
         print(f"  {each.events_outside_observation:,} events outside observation, kept as history")
         for line in (*each.notices, *(f"rows dropped, {text}" for text in each.dropped)):
@@ -126,7 +139,7 @@ def _table(records: list[dict[str, Any]], columns: Sequence[str]) -> None:
         )
     for record in records:
         table.add_row(*(Text(_table_cell(name, record[name])) for name in columns))
-    Console(width=None if sys.stdout.isatty() else _WIDTH).print(table)
+    Console(width=None if sys.stdout.isatty() else WIDTH).print(table)
 
 
 def _table_cell(name: str, value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Until, app, opened
-from confoundry.cli.output import show
+from confoundry.cli.output import filled, flags_set, show
 
 
 @app.command()
@@ -34,8 +34,12 @@ def evidence(
 ) -> None:
     """Show the sentences that link two concepts."""
     found = opened(workspace).evidence(subject, object, limit=limit, until=until)
-    filled = [name for name in found.columns if found[name].notna().any()]
-    show(found, format, columns=filled, empty="No claim runs from the first to the second.")
+    show(
+        found,
+        format,
+        columns=filled(found, found.columns),
+        empty="No claim runs from the first to the second.",
+    )
 
 
 @app.command()
@@ -64,8 +68,7 @@ def mentions(
     """List the concepts in a note, and which are negated or about someone else."""
     found = opened(workspace).mentions(file)
     if format is Format.table:
-        flags = found.select_dtypes(bool)
-        found["status"] = [list(flags.columns[row]) for row in flags.to_numpy()]
+        found["status"] = flags_set(found.select_dtypes(bool))
     columns = ("start", "end", "name", "id", "status")
     show(found, format, columns=columns, empty="No name from the loaded sources is in this note.")
 

@@ -1,7 +1,6 @@
 """Commands about causal structure."""
 
 import sys
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from confoundry.cli.options import Concept, Folder, Format, Limit, Output, Seed, Until, app, opened
 from confoundry.cli.output import NOTHING_FOUND, show, suggest_next
+from confoundry.progress import paragraph
 
 if TYPE_CHECKING:
     from confoundry.queries.structure.results import Drawable
@@ -171,9 +171,5 @@ def similar(
 
 
 def _summarise(found: "Drawable", format: Format) -> None:
-    print(
-        "",
-        *(textwrap.fill(line, 100) for line in found.summary()),
-        sep="\n",
-        file=sys.stdout if format is Format.table else sys.stderr,
-    )
+    stream = sys.stdout if format is Format.table else sys.stderr
+    print("", *map(paragraph, found.summary()), sep="\n", file=stream)

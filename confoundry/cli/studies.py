@@ -1,15 +1,15 @@
 """The commands that study one drug and one outcome in patients."""
 
 import dataclasses
-import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from confoundry.cli.options import Concept, Folder, Format, Output, Until, app, opened
-from confoundry.cli.output import show, suggest_next
+from confoundry.cli.options import NAMING, Concept, Folder, Format, Output, Until, app, opened
+from confoundry.cli.output import show, suggest_next, warn
 from confoundry.errors import QuestionError, choice
+from confoundry.progress import paragraph
 
 _TABLES = ("attrition", "balance", "negative-controls", "incidence", "overlap")
 _COLUMNS = {
@@ -22,7 +22,7 @@ def _option(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help, show_default=False)
 
 
-Name = Annotated[str | None, typer.Argument(help="A name, synonym, id, code or concept set.")]
+Name = Annotated[str | None, typer.Argument(help=NAMING)]
 Comparator = Annotated[
     str | None, _option("DRUG|none", "Default: chosen through the graph. none: non-users.")
 ]
@@ -95,9 +95,7 @@ def estimate(
     if not isinstance(found, Estimate):
         _show_list(found, format)
     elif shown:
-        typer.echo(
-            "This table may have counts of under five patients. Check it before sharing.", err=True
-        )
+        warn("This table may have counts of under five patients. Check it before sharing.")
         show(getattr(found, shown), format, empty=" ".join(found.reasons))
     elif format is not Format.table:
         show(found.to_frame(), format)
@@ -140,10 +138,8 @@ def report(
         drug, outcome, output, comparator=comparator, **_settings(context)
     )
     reasons = found.estimate.reasons if found.estimate else []
-    print(
-        f"{textwrap.fill(' '.join([found.headline, *reasons]), 100)}\nWrote {output}. Open it in a "
-        "browser."
-    )
+    print(paragraph(" ".join([found.headline, *reasons])))
+    print(f"Wrote {output}. Open it in a browser.")
 
 
 def _settings(context: typer.Context) -> dict[str, Any]:
@@ -173,4 +169,4 @@ def _show_list(rows: Any, format: Format) -> None:
     if rows["error"].notna().all():
         raise QuestionError(f"No pair could be asked. The first: {rows['error'][0]}")
     if format is Format.table:
-        typer.echo("--format csv has every column, with each verdict's reasons.", err=True)
+        warn("--format csv has every column, with each verdict's reasons.")

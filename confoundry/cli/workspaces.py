@@ -111,11 +111,8 @@ def status(
         show(rows, format)
         return
     summary = found.summary()
-    print(
-        "Release {release}: {concepts:,} concepts, {relationships:,} relationships".format(
-            **summary
-        )
-    )
+    size = f"{summary['concepts']:,} concepts, {summary['relationships']:,} relationships"
+    print(f"Release {summary['release']}: {size}")
     print(f"Engine: {summary['engine']}\n")
     show(
         rows,

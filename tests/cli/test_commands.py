@@ -1,6 +1,10 @@
 import csv
 import json
+import os
+import pty
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -86,3 +90,36 @@ def test_an_unreachable_server_gives_one_paragraph(tmp_path):
         done = command("confounders", "aspirin", "pain", cwd=tmp_path)
     assert_one_paragraph(done, uri)
     assert done.stderr.count("\n") == 1
+
+
+def test_any_name_is_printed_under_an_ascii_locale(build, monkeypatch):
+    kg = build({"t.csv": GOOD.replace("=pain", "Ménière's 病")}, t=TRIPLES)
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    done = command("cypher", "MATCH ()-[]->(o) RETURN o.name", "--format", "csv", cwd=kg.folder)
+    assert done.stdout.splitlines() == ["o.name", "Ménière's 病"]
+
+
+def test_an_error_is_wrapped_to_the_terminal(tmp_path):
+    (tmp_path / "confoundry.toml").touch()
+    screen, terminal = pty.openpty()
+    line = [sys.executable, "-m", "confoundry", "init"]
+    subprocess.run(line, cwd=tmp_path, stderr=terminal, env=os.environ | {"COLUMNS": "30"})
+    os.close(terminal)
+    with os.fdopen(screen, "rb", buffering=0) as shown:
+        assert shown.read(4096).decode().splitlines() == [
+            "Error: confoundry.toml already",
+            "exists. Edit it, or choose",
+            "another folder.",
+        ]
+
+
+def test_help_imports_no_library_for_data():
+    code = """
+import sys
+from confoundry.cli import app
+for name in ("estimate", "signals", "neo4j"):
+    app([name, "--help"], standalone_mode=False)
+sys.exit(sorted({"numpy", "pandas", "pyarrow", "duckdb", "rich"} & set(sys.modules)) or 0)"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
