@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,13 +11,37 @@ import confoundry
 from confoundry.errors import GraphError
 from confoundry.graph.neo4j import java
 from confoundry.simulation import write_workspace
-from tests.workspaces import ENGINES, lacking, serve, write
+from tests.graph.servers import login
+from tests.workspaces import ENGINES, lacking, serving, source, write
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
 # These servers do not live long enough to gain from Java's optimising compiler.
-os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -Xverify:none")
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xverify:none")
+# Otherwise every command that a test runs would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# The first stops a server early, which gives Java its archive of classes for all the later ones.
+_SLOW_FIRST = ("tests/graph/test_neo4j.py", "tests/spark", "tests/test_manual.py", "tests/signals")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs every test of Neo4j, so that each server starts once. Others go by file."""
+    for item in items:
+        engines = getattr(getattr(item, "callspec", None), "params", {}).values()
+        uses_neo4j = (
+            "needs_neo4j" in getattr(item, "fixturenames", ())
+            or "neo4j" in map(str, engines)
+            or item.path.name == "test_real_data.py"
+        )
+        item.add_marker(pytest.mark.xdist_group("neo4j" if uses_neo4j else _file_of(item)))
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in _SLOW_FIRST])
+
+
+def _file_of(item):
+    return item.nodeid.partition("::")[0]
 
 
 @pytest.fixture(scope="session")
@@ -47,25 +73,53 @@ def simulation(tmp_path_factory):
     return folder, truth
 
 
-@pytest.fixture(scope="module", params=ENGINES)
+@pytest.fixture(scope="session")
+def served_demo(needs_neo4j, simulation, tmp_path_factory):
+    """A copy of the demo, with its local server running."""
+    folder = shutil.copytree(simulation[0], tmp_path_factory.mktemp("served") / "demo")
+    yield from serving(confoundry.open(folder))
+
+
+@pytest.fixture(params=ENGINES)
 def demo(request, simulation):
-    yield from serve(request, confoundry.open(simulation[0]))
+    if request.param == "neo4j":
+        return request.getfixturevalue("served_demo")
+    return confoundry.open(simulation[0])
 
 
 @pytest.fixture(scope="session")
-def spare_server(needs_neo4j, tmp_path_factory):
-    """A real server for workspaces to reach by `[graph] uri`: its address and password."""
-    host = write(
-        tmp_path_factory.mktemp("server"),
-        {"t.csv": "subject,predicate,object\na,TREATS,b\n"},
-        t={"kind": "triples", "path": "t.csv"},
+def own_server(needs_neo4j, tmp_path_factory):
+    """A workspace with its local server running, for tests that fill it and leave it running."""
+    yield from serving(_one_claim(tmp_path_factory.mktemp("own") / "a b'c [1]"))
+
+
+@pytest.fixture(scope="session")
+def spare_host(needs_neo4j, tmp_path_factory):
+    """The workspace that runs the spare server, which also speaks TLS."""
+    host = _one_claim(tmp_path_factory.mktemp("server"))
+    home = host.folder / ".confoundry" / "neo4j"
+    (keys := home / "certificates" / "bolt").mkdir(parents=True)
+    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
+    files = ["-keyout", keys / "private.key", "-out", keys / "public.crt"]
+    subprocess.run([*request, *files], check=True, capture_output=True)
+    (home / "settings.conf").write_text(
+        "dbms.ssl.policy.bolt.enabled=true\nserver.bolt.tls_level=OPTIONAL\n"
     )
-    host.refresh()
-    try:
-        started = host.start_neo4j().iloc[0]
-        yield started.uri, Path(started.password_file).read_text()
-    finally:
-        host.stop_neo4j()
+    yield from serving(host)
+
+
+def _one_claim(folder):
+    files = {"t.csv": "subject,predicate,object\na,TREATS,b\n"}
+    kg = write(folder, files, t=source("triples", "t.csv"))
+    kg.refresh()
+    return kg
+
+
+@pytest.fixture(scope="session")
+def spare_server(spare_host):
+    """A real server for workspaces to reach by `[graph] uri`: its address and password."""
+    return login(spare_host)
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ def follow(text, capsys):
 def readers_folder(simulation, tmp_path_factory):
     """The demo with some notes added, beside the files that the manual supposes."""
     folder = tmp_path_factory.mktemp("manual") / "confoundry-demo"
-    shutil.copytree(simulation[0], folder, ignore=shutil.ignore_patterns("neo4j"))
+    shutil.copytree(simulation[0], folder)
     random = np.random.default_rng(0)
     notes = (" and ".join(random.choice([*DRUGS, *DISORDERS], 4)) for _ in range(300))
     rows = "".join(f"n{n},2020-01-01,{text}\n" for n, text in enumerate(notes))

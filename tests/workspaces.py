@@ -103,14 +103,22 @@ def omop(concepts, people, periods, conditions=(), drugs=(), **others):
     return files | {f"cdm/{table}.csv": text for table, text in others.items()}
 
 
+def serving(kg):
+    """Yield a workspace while its local server runs."""
+    with kg:
+        try:
+            kg.start_neo4j()
+            assert kg.summary()["engine"].startswith("Neo4j")
+            yield kg
+        finally:
+            kg.stop_neo4j()
+
+
 def serve(request, kg):
     """Yield a workspace on the engine that the fixture's parameter names."""
-    try:
-        if request.param == "neo4j":
-            request.getfixturevalue("needs_neo4j")
-            kg.start_neo4j()
-        assert kg.summary()["engine"].lower().startswith(request.param)
+    if request.param == "neo4j":
+        request.getfixturevalue("needs_neo4j")
+        yield from serving(kg)
+    else:
+        assert kg.summary()["engine"] == "embedded"
         yield kg
-    finally:
-        kg.stop_neo4j()
-        kg.close()

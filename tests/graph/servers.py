@@ -1,8 +1,10 @@
 """Look at a Neo4j server as any other client would."""
 
+import csv
 from pathlib import Path
 
 import neo4j
+import psutil
 
 from tests.workspaces import source
 
@@ -24,10 +26,27 @@ def login(kg):
     return status.uri, Path(status.password_file).read_text()
 
 
+def process_of(kg):
+    """The one process that serves a workspace."""
+    option = f"--home-dir={kg.folder / '.confoundry' / 'neo4j'}"
+    (found,) = (p for p in psutil.process_iter(["cmdline"]) if option in (p.info["cmdline"] or ()))
+    return found
+
+
 def as_user(server, query):
     with neo4j.GraphDatabase.driver(server[0], auth=("neo4j", server[1])) as driver:
         return [tuple(record) for record in driver.execute_query(query).records]
 
 
 def rewrite(kg, rows):
-    (kg.folder / "t.csv").write_text(HEADER + "".join(f"{s},TREATS,{o},{n}\n" for s, o, n in rows))
+    with (kg.folder / "t.csv").open("w", encoding="utf-8") as file:
+        file.write(HEADER)
+        csv.writer(file, lineterminator="\n").writerows((s, "TREATS", o, n) for s, o, n in rows)
+
+
+def refill(kg, rows):
+    """Leave a workspace and its local server with these claims and nothing else."""
+    as_user(login(kg), "MATCH (n) DETACH DELETE n")
+    rewrite(kg, rows)
+    kg.refresh(force=True)
+    return kg

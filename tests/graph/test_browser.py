@@ -5,20 +5,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-import confoundry
 from confoundry.queries import browser
 from tests.graph.servers import as_user, login
 from tests.workspaces import command, lacking
-
-
-@pytest.fixture(scope="module")
-def served(needs_neo4j, simulation):
-    kg = confoundry.open(simulation[0])
-    try:
-        kg.start_neo4j()
-        yield kg
-    finally:
-        kg.stop_neo4j()
 
 
 @pytest.fixture
@@ -36,18 +25,18 @@ def page():
         window.close()
 
 
-def test_every_shipped_query_answers(served, tmp_path):
-    found = {name: as_user(login(served), query) for name, query in browser.queries().items()}
+def test_every_shipped_query_answers(served_demo, tmp_path):
+    found = {name: as_user(login(served_demo), query) for name, query in browser.queries().items()}
     assert all(found.values())
-    listed = served.confounders("celecoxib", "gi bleed", search="exact")
+    listed = served_demo.confounders("celecoxib", "gi bleed", search="exact")
     assert [row[2]["name"] for row in found["confounders"]] == list(listed["name"])
     assert command("neo4j", "browser-files", tmp_path).returncode == 0
     assert len(zipfile.ZipFile(tmp_path / "confoundry-favourites.zip").namelist()) == len(found)
 
 
-def test_three_clicks_draw_a_pair(served, page, tmp_path):
-    page.goto(served.neo4j_status()["browser"][0])
-    page.get_by_test_id("password").fill(login(served)[1])
+def test_three_clicks_draw_a_pair(served_demo, page, tmp_path):
+    page.goto(served_demo.neo4j_status()["browser"][0])
+    page.get_by_test_id("password").fill(login(served_demo)[1])
     page.get_by_test_id("connect").click()
     page.locator("pre.runnable").first.click()
     expect(page.locator("#monaco-main-editor")).to_contain_text("celecoxib")

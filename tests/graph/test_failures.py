@@ -10,48 +10,21 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import confoundry
+from confoundry.api import connection
 from confoundry.errors import GraphError
 from confoundry.graph.embedded import EmbeddedEngine
 from confoundry.graph.neo4j import publish
-from confoundry.workspace import servers
 from confoundry.workspace.store import Store
-from tests.graph.servers import TRIPLES, as_user, claims, login, rewrite
-from tests.workspaces import command, write
-
-# A refresh that kills itself, or the server, on the way into the nth call of a function.
-FAILING = """
-import os, pkgutil, signal, sys
-import confoundry
-from confoundry.graph.neo4j import publish
-from confoundry.workspace import servers
-folder, place, nth, victim = sys.argv[1:]
-publish.BATCH_ROWS = 20
-publish.ONE_TRANSACTION_ROWS = int(os.environ["AT_ONCE"])
-servers.LARGE_CHANGE_ROWS = int(os.environ["LARGE"])
-owner, _, name = f"confoundry.{place}".rpartition(".")
-owner = pkgutil.resolve_name(owner)
-original, calls = getattr(owner, name), []
-def failing(*arguments, **options):
-    calls.append(1)
-    if len(calls) == int(nth):
-        os.kill(int(victim) or os.getpid(), signal.SIGKILL)
-    return original(*arguments, **options)
-setattr(owner, name, failing)
-confoundry.open(folder).refresh()
-"""
+from tests.graph.crashes import BATCH_ROWS, fail
+from tests.graph.servers import as_user, claims, login, process_of, refill, rewrite
+from tests.workspaces import command
 
 
 @pytest.fixture(scope="module")
-def served(needs_neo4j, tmp_path_factory):
-    kg = write(tmp_path_factory.mktemp("failures"), {}, t=TRIPLES)
-    rewrite(kg, version(0))
-    kg.refresh()
-    try:
-        kg.start_neo4j()
-        as_user(login(kg), "MATCH (c {name: 'drug'}) CREATE (:Note)-[:ABOUT]->(c)")
-        yield kg
-    finally:
-        kg.stop_neo4j()
+def served(own_server):
+    kg = refill(own_server, version(0))
+    as_user(login(kg), "MATCH (c {name: 'drug'}) CREATE (:Note)-[:ABOUT]->(c)")
+    return kg
 
 
 def version(number):
@@ -61,7 +34,8 @@ def version(number):
 @pytest.fixture
 def change(served, caplog, monkeypatch):
     """Rewrite the source, and give the old claims and the new. Afterwards, check the recovery."""
-    monkeypatch.setattr(publish, "BATCH_ROWS", 20)
+    monkeypatch.setattr(publish, "BATCH_ROWS", BATCH_ROWS)
+    monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0)
     old = claims(served)
     new = version(next(iter(old))[2])
     rewrite(served, new)
@@ -71,11 +45,11 @@ def change(served, caplog, monkeypatch):
     served.start_neo4j()
     server = login(served)
     built = EmbeddedEngine(Store.of(served.folder).current().folder)
-    for query in (
-        "MATCH (c:Concept) RETURN c ORDER BY c.id",
-        "MATCH (s:Concept)-[r]->(o:Concept) RETURN o.id AS id, r ORDER BY id",
-    ):
-        with confoundry.connect(server[0], password=server[1]) as bare:
+    with confoundry.connect(server[0], password=server[1]) as bare:
+        for query in (
+            "MATCH (c:Concept) RETURN c ORDER BY c.id",
+            "MATCH (s:Concept)-[r]->(o:Concept) RETURN o.id AS id, r ORDER BY id",
+        ):
             assert bare.cypher(query).equals(built.run(query, {}))
     assert claims(served) == new
     assert as_user(server, "MATCH (:Note)-->(c) RETURN c.name") == [("drug",)]
@@ -91,14 +65,6 @@ def assert_whole(kg, change, caplog):
                 assert claims(bare) in change
         except GraphError as error:
             assert "under way" in str(error)
-
-
-def fail(kg, place, nth, *, victim=0, at_once=0, large=10**6):
-    line = [sys.executable, "-c", FAILING, kg.folder, place, str(nth), str(victim)]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AT_ONCE", str(at_once))
-        patch.setenv("LARGE", str(large))
-        return subprocess.run(line, capture_output=True, text=True, check=False)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +86,7 @@ def fail(kg, place, nth, *, victim=0, at_once=0, large=10**6):
     ],
 )
 def test_a_killed_refresh(served, change, caplog, place, nth, options):
-    assert fail(served, place, nth, **options).returncode == -signal.SIGKILL
+    assert fail(served, place, nth, **options) == (-signal.SIGKILL, None)
     assert_whole(served, change, caplog)
 
 
@@ -133,8 +99,8 @@ def test_a_cut_off_publish_resumes_where_it_was(served, change):
 
 
 def test_a_killed_server(served, change, caplog):
-    pid = servers.local(Store.of(served.folder)).state["pid"]
-    assert "cannot be reached" in fail(served, "graph.neo4j.publish._advance", 5, victim=pid).stderr
+    _, error = fail(served, "graph.neo4j.publish._advance", 5, victim=process_of(served).pid)
+    assert "cannot be reached" in error
     assert_whole(served, change, caplog)
 
 
@@ -165,6 +131,6 @@ def test_readers_keep_working_through_a_refresh(served, change, caplog):
         answers = []
         while not refreshing.done():
             answers.append(frozenset(claims(served)))
-    assert refreshing.result().returncode == 0
+    assert refreshing.result() == (0, None)
     assert {*answers, frozenset(claims(served))} == set(map(frozenset, change))
     caplog.clear()

@@ -1,41 +1,35 @@
 import socket
 import stat
-import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 
 from confoundry.errors import GraphError
 from confoundry.graph.neo4j import java
-from tests.graph.servers import HEADER, TRIPLES, claims
-from tests.workspaces import write
+from tests.graph.servers import HEADER, TRIPLES, claims, process_of, refill, rewrite
 
 
-def test_the_local_server_is_private_and_follows_refreshes(needs_neo4j, spare_server, tmp_path):
-    kg = write(tmp_path / "a b'c [1]", {"t.csv": HEADER + 'a,TREATS,"b ""é"", c",1\n'}, t=TRIPLES)
+def test_a_stopped_server_catches_up_and_starts_from_an_archive_of_classes(own_server):
+    kg = refill(own_server, [("a", "b", 1)])
+    assert list(kg.stop_neo4j()["status"]) == ["stopped"]
+    rewrite(kg, [("a", "d", 2)])
     kg.refresh()
-    try:
-        started = kg.start_neo4j().iloc[0]
-        assert started.uri != spare_server[0], "a busy port gives way to a free one"
-        assert stat.S_IMODE(Path(started.password_file).stat().st_mode) == 0o600
-        (server,) = (
-            p for p in psutil.Process().children() if str(tmp_path) in " ".join(p.cmdline())
-        )
-        listening = [c.laddr.ip for c in server.net_connections() if c.status == "LISTEN"]
-        assert listening
-        assert all(ip.endswith("127.0.0.1") for ip in listening)
-        settings = kg.cypher("SHOW SETTINGS 'dbms.usage_report.enabled' YIELD value")
-        assert list(settings["value"]) == ["false"]
-        assert claims(kg) == {("a", 'b "é", c', 1)}
+    kg.start_neo4j()
+    assert claims(kg) == {("a", "d", 2)}
+    mapped = {Path(each.path) for each in process_of(kg).memory_maps()}
+    assert mapped & set(java.jars().glob("*.jsa"))
 
-        assert list(kg.stop_neo4j()["status"]) == ["stopped"]
-        (kg.folder / "t.csv").write_text(HEADER + "a,TREATS,d,2\n")
-        kg.refresh()
-        kg.start_neo4j()
-        assert claims(kg) == {("a", "d", 2)}
-    finally:
-        kg.stop_neo4j()
+
+def test_the_local_server_is_private(own_server, spare_server):
+    started = own_server.neo4j_status().iloc[0]
+    assert started.uri != spare_server[0], "a busy port gives way to a free one"
+    assert stat.S_IMODE(Path(started.password_file).stat().st_mode) == 0o600
+    connections = process_of(own_server).net_connections()
+    listening = [each.laddr.ip for each in connections if each.status == "LISTEN"]
+    assert listening
+    assert all(ip.endswith("127.0.0.1") for ip in listening)
+    settings = own_server.cypher("SHOW SETTINGS 'dbms.usage_report.enabled' YIELD value")
+    assert list(settings["value"]) == ["false"]
 
 
 def test_a_wrong_password_is_explained(build, remote, monkeypatch):
@@ -60,34 +54,15 @@ def test_missing_java_is_explained(monkeypatch, tmp_path):
         java.find_java()
 
 
-def test_routing_tls_and_a_database_name(needs_neo4j, tmp_path, monkeypatch):
-    host = write(tmp_path / "host", {"t.csv": HEADER + "a,TREATS,b,1\n"}, t=TRIPLES)
-    host.refresh()
-    home = host.folder / ".confoundry" / "neo4j"
-    (home / "certificates" / "bolt").mkdir(parents=True)
-    key, certificate = (home / "certificates/bolt" / name for name in ("private.key", "public.crt"))
-    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
-    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
-    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    (home / "settings.conf").write_text(
-        "dbms.ssl.policy.bolt.enabled=true\nserver.bolt.tls_level=OPTIONAL\n"
-    )
-    try:
-        started = host.start_neo4j().iloc[0]
-        monkeypatch.setenv("NEO4J_PASSWORD", Path(started.password_file).read_text())
+def test_routing_tls_and_a_database_name(spare_host, remote, build, monkeypatch):
+    def refreshed(database):
+        graph = f'{remote.replace("bolt", "neo4j+s")}database = "{database}"'
+        return build({"t.csv": HEADER + "x,TREATS,y,1\n"}, graph, t=TRIPLES)
 
-        def refreshed(database):
-            uri = started.uri.replace("bolt", "neo4j+s")
-            graph = f'[graph]\nuri = "{uri}"\ndatabase = "{database}"'
-            kg = write(tmp_path / "user", {"t.csv": HEADER + "x,TREATS,y,1\n"}, graph, t=TRIPLES)
-            kg.refresh(take_over=True)
-            return kg
-
-        with pytest.raises(GraphError, match="cannot be reached"):
-            refreshed("neo4j")
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        with pytest.raises(GraphError, match=r"Correct \[graph\] database"):
-            refreshed("other")
-        assert claims(refreshed("neo4j")) == {("x", "y", 1)}
-    finally:
-        host.stop_neo4j()
+    with pytest.raises(GraphError, match="cannot be reached"):
+        refreshed("neo4j")
+    certificate = spare_host.folder / ".confoundry/neo4j/certificates/bolt/public.crt"
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with pytest.raises(GraphError, match=r"Correct \[graph\] database"):
+        refreshed("other")
+    assert claims(refreshed("neo4j")) == {("x", "y", 1)}

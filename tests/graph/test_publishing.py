@@ -1,5 +1,6 @@
 import logging
 import shutil
+import threading
 
 import py2neo
 import pytest
@@ -7,8 +8,9 @@ import pytest
 import confoundry
 from confoundry.errors import ConceptError, GraphError, QuestionError
 from confoundry.graph.neo4j import publish, reload
+from confoundry.queries import concepts
 from confoundry.workspace import servers
-from tests.graph.servers import HEADER, TRIPLES, as_user, claims, login, rewrite
+from tests.graph.servers import HEADER, TRIPLES, as_user, claims, login, refill, rewrite
 from tests.workspaces import write
 
 FIRST = {("a", "b", 1), ("a", "c", 1), ("a", "e", 1), ("a", "f", 1), ("a", "g", 1)}
@@ -68,33 +70,27 @@ def test_what_users_added_survives_over_bolt(kg, spare_server, monkeypatch, capl
     assert additions(spare_server) == expected_additions(retired=False)
 
 
-def test_a_large_change_is_imported_verified_and_swapped_in(needs_neo4j, tmp_path, monkeypatch):
+def test_a_large_change_is_imported_verified_and_swapped_in(own_server, monkeypatch):
+    kg, second = refill(own_server, FIRST), SECOND | {("a", 'b "é", c', 1)}
     monkeypatch.setattr(servers, "LARGE_CHANGE_ROWS", 0)
-    kg = write(tmp_path, {}, t=TRIPLES)
-    rewrite(kg, FIRST)
-    kg.refresh()
-    try:
-        kg.start_neo4j()
-        server = login(kg)
-        as_user(server, ANNOTATE)
-        as_user(server, "CREATE INDEX mine FOR (n:Note) ON (n.text)")
-        as_user(server, "CREATE USER colleague SET PASSWORD 'long enough'")
-        rewrite(kg, SECOND)
-        with monkeypatch.context() as patch:
-            verify = reload._verify
-            patch.setattr(reload, "_verify", lambda e, counts: verify(e, counts | {"TREATS": 3}))
-            with pytest.raises(GraphError, match="imported 2 of 3 TREATS"):
-                kg.refresh()
-        assert additions(server) == expected_additions(retired=False)
+    server = login(kg)
+    as_user(server, ANNOTATE)
+    as_user(server, "CREATE INDEX mine FOR (n:Note) ON (n.text)")
+    as_user(server, "CREATE USER colleague SET PASSWORD 'long enough'")
+    rewrite(kg, second)
+    with monkeypatch.context() as patch:
+        verify = reload._verify
+        patch.setattr(reload, "_verify", lambda e, counts: verify(e, counts | {"TREATS": 4}))
+        with pytest.raises(GraphError, match="imported 3 of 4 TREATS"):
+            kg.refresh()
+    assert additions(server) == expected_additions(retired=False)
 
-        kg.refresh()
-        assert (login(kg), claims(kg)) == (server, SECOND)
-        assert additions(server) == expected_additions(retired=True)
-        assert {("mine",), ("concept_words",)} <= set(as_user(server, "SHOW INDEXES YIELD name"))
-        assert ("colleague",) in as_user(server, "SHOW USERS YIELD user")
-        assert len(list(tmp_path.glob(".confoundry/neo4j/data-*"))) == 1
-    finally:
-        kg.stop_neo4j()
+    kg.refresh()
+    assert (login(kg), claims(kg)) == (server, second)
+    assert additions(server) == expected_additions(retired=True)
+    assert {("mine",), ("concept_words",)} <= set(as_user(server, "SHOW INDEXES YIELD name"))
+    assert ("colleague",) in as_user(server, "SHOW USERS YIELD user")
+    assert len(list(kg.folder.glob(".confoundry/neo4j/data-*"))) == 1
 
 
 def test_a_server_that_missed_refreshes_gets_only_the_difference(kg, remote, caplog):
@@ -144,12 +140,29 @@ def test_a_half_published_graph_never_answers(kg, spare_server, caplog):
         assert claims(bare) == FIRST
 
 
+def test_a_bare_connection_waits_for_a_publish_and_asks_again(kg, spare_server, monkeypatch):
+    select, asked = concepts.select, []
+
+    def overtaken(context, name):
+        if not asked:
+            rewrite(kg, SECOND)
+            kg.refresh()
+            as_user(spare_server, "MATCH (m:ConfoundryRelease) SET m = {to_release: m.release}")
+            ended = "MATCH (m:ConfoundryRelease) SET m = {release: m.to_release}"
+            threading.Timer(0.3, as_user, (spare_server, ended)).start()
+        asked.append(name)
+        return select(context, name)
+
+    with confoundry.connect(spare_server[0]) as bare:
+        monkeypatch.setattr(concepts, "select", overtaken)
+        assert list(bare.evidence("a", "b")["citations"]) == [5]
+    assert asked == ["a", "b", "a", "b"]
+
+
 def test_a_bare_connection_answers_as_the_workspace_does(
     simulation, remote, spare_server, tmp_path
 ):
-    folder = shutil.copytree(
-        simulation[0], tmp_path / "demo", ignore=shutil.ignore_patterns("neo4j")
-    )
+    folder = shutil.copytree(simulation[0], tmp_path / "demo")
     with (folder / "confoundry.toml").open("a") as settings:
         settings.write(remote)
     kg = confoundry.open(folder)

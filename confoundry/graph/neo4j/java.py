@@ -4,16 +4,19 @@ import hashlib
 import logging
 import os
 import re
+import secrets
 import shutil
 import subprocess
 import zipfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
+from confoundry import durable
 from confoundry.errors import GraphError, one_line
 
 log = logging.getLogger(__name__)
@@ -22,10 +25,12 @@ NEO4J_VERSION = "5.26.30"
 # The last that was published to Maven Central.
 _BROWSER_VERSION = "5.24.0"
 _SUPPORTED = ("17", "21")
+_RECORDING = "-XX:ArchiveClassesAtExit="
 _OPENED = ("java.nio", "java.io", "sun.nio.ch")
 
 
-def find_java() -> str:
+def find_java() -> tuple[str, str]:
+    """The program, and what it says of its version."""
     home = os.environ.get("JAVA_HOME")
     folders = [str(Path(home) / "bin")] if home else []
     versions = []
@@ -33,7 +38,7 @@ def find_java() -> str:
         banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False)
         versions += re.findall(r'version "(\d+)', banner.stderr)
         if set(versions) & set(_SUPPORTED):
-            return java
+            return java, banner.stderr
     found = f"this is Java {versions[0]}" if versions else "no Java was found"
     raise GraphError(
         f"Neo4j {NEO4J_VERSION} needs Java 17 or 21, and {found}. Install one and set JAVA_HOME, "
@@ -41,11 +46,37 @@ def find_java() -> str:
     )
 
 
-def command(main_class: str, more_jars: Sequence[Path] = ()) -> list[str]:
-    opens = (f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED)
-    java = find_java()
+def command(main_class: str, more_jars: Sequence[Path] = (), *, record: bool = False) -> list[str]:
+    """Java starts in about half the time from an archive of the classes that an earlier run loaded.
+
+    While there is none, a program that is to `record` writes one as it ends, for `keep_archive`.
+    """
+    java, version = find_java()
+    options = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED]
+    build = hashlib.sha256(f"{java} {version.splitlines()[-1]}".encode()).hexdigest()[:12]
+    archive = jars() / f"{build}.jsa"
+    if archive.exists():
+        options.append(f"-XX:SharedArchiveFile={archive}")
+    elif record and "sharing" in version:
+        options.append(f"{_RECORDING}{archive}.{secrets.token_hex(4)}")
     classes = os.pathsep.join(map(str, [jars() / "*", *more_jars]))
-    return [java, "-cp", classes, *opens, "-Dfile.encoding=UTF-8", main_class]
+    return [java, "-cp", classes, *options, "-Xlog:cds*=off", "-Dfile.encoding=UTF-8", main_class]
+
+
+def recording(line: Sequence[str]) -> Path | None:
+    """Where the program that was started with this line will write its classes."""
+    return next((Path(w.removeprefix(_RECORDING)) for w in line if w.startswith(_RECORDING)), None)
+
+
+def keep_archive(draft: Path) -> None:
+    """Put a finished recording in the place of any that an earlier Java made."""
+    # It only saves time, so a full disk or another server's archive is no reason to fail.
+    with suppress(OSError):
+        draft.chmod(0o600)
+        durable.flush(draft)
+        for other in set(draft.parent.glob("*.jsa*")) - {draft}:
+            other.unlink()
+        draft.replace(draft.with_suffix(""))
 
 
 def admin(home: Path, *arguments: str) -> None:

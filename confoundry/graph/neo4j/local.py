@@ -81,7 +81,7 @@ class LocalServer:
         classes = [java.browser_with(self.pages())] if http else []
         self._configure(data, bolt, http)
         options = [self._option, f"--config-dir={self.home / 'conf'}"]
-        command = [*java.command(_SERVER_CLASS, classes), *options]
+        command = [*java.command(_SERVER_CLASS, classes, record=bool(http)), *options]
         output = self._log
         output.parent.mkdir(exist_ok=True)
         output.write_text("")
@@ -106,13 +106,22 @@ class LocalServer:
         # Searching also finds a server that a killed command started.
         for process in filter(self._is_server, psutil.process_iter()):
             with suppress(psutil.NoSuchProcess):
-                process.terminate()
-                deadline = time.monotonic() + _PATIENCE_SECONDS
-                while self._is_server(process) and time.monotonic() < deadline:
-                    time.sleep(0.05)
-                process.kill()
+                self._end(process)
         if self.state.get("open"):
             self.update(open=False)
+
+    def _end(self, process: psutil.Process) -> None:
+        if draft := java.recording(process.cmdline()):
+            log.info("Stopping Neo4j. This once it takes longer, to make later starts quicker")
+        process.terminate()
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self._is_server(process):
+            if time.monotonic() > deadline:
+                process.kill()
+                return
+            time.sleep(0.05)
+        if draft:
+            java.keep_archive(draft)
 
     @property
     def _log(self) -> Path:
@@ -161,8 +170,8 @@ class LocalServer:
         for folder in ("conf", "web"):
             # Neo4j looks for the Browser on the class path only if `web` exists.
             (self.home / folder).mkdir(exist_ok=True)
-        text = "".join(lines) + (own.read_text() if own.exists() else "")
-        (self.home / "conf" / "neo4j.conf").write_text(text)
+        text = "".join(lines) + (own.read_text("utf-8") if own.exists() else "")
+        (self.home / "conf" / "neo4j.conf").write_text(text, "utf-8")
 
 
 def _free_port(preferred: int) -> int:
