@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
 
 import pandas as pd
 
-from confoundry import names, sql
+from confoundry import names
 from confoundry.errors import ConceptError
-from confoundry.queries.context import Context, among
+from confoundry.queries import sorted_tables
+from confoundry.queries.context import Context
 
 _LISTED = 12
 
@@ -34,22 +37,35 @@ def select(context: Context, text: str) -> Selection:
     return Selection(name, [identifier], [number])
 
 
-def _key(context: Context, text: str) -> str:
-    key = sql.scalar(context.db, f"SELECT {names.name_key('$text')}", {"text": text})
+def _keys(context: Context, texts: Sequence[str]) -> list[str]:
+    query = f"SELECT {names.name_key('text')} FROM unnest($texts::VARCHAR[]) texts(text)"
+    return [key for (key,) in context.db.execute(query, {"texts": list(texts)}).fetchall()]
+
+
+def _rows(context: Context, table: str, values: list[Any], *columns: str) -> list[tuple[Any, ...]]:
+    """The rows of `names` that have one of these keys, or of `concepts` one of these numbers."""
+    key = "key" if table == "names" else "concept"
+    if context.folder:
+        return sorted_tables.rows(context.folder / table, key, values, columns)
+    query = f"SELECT {', '.join(columns)} FROM {table} WHERE {key} IN (SELECT unnest(?))"
+    return context.db.execute(query, [values]).fetchall()
+
+
+def _bearers(context: Context, key: str) -> list[tuple[int, int]]:
     context.fetch_names(key, False)
-    return key
+    return _rows(context, "names", [key], "concept", "rank")
 
 
 def _one(context: Context, text: str) -> tuple[int, str, str]:
-    key = _key(context, text)
-    ranked = context.db.execute("SELECT concept, rank FROM names WHERE key = ?", [key]).fetchall()
+    # Most names are their own key but for case, and working a key out takes longer than trying.
+    ranked = _bearers(context, text.lower()) if text.isascii() else []
     if not ranked:
-        raise _unknown(context, text, key)
+        (key,) = _keys(context, [text])
+        if not (ranked := _bearers(context, key)):
+            raise _unknown(context, text, key)
     best = min(rank for _, rank in ranked)
-    found = context.db.execute(
-        f"""SELECT concept, id, name FROM concepts
-            WHERE concept {among(n for n, rank in ranked if rank == best)} ORDER BY id"""
-    ).fetchall()
+    numbers = [number for number, rank in ranked if rank == best]
+    found = sorted(_rows(context, "concepts", numbers, "concept", "id", "name"), key=itemgetter(1))
     if len(found) == 1:
         return found[0]
     if exact := [each for each in found if each[1] == text.strip()]:
@@ -80,7 +96,8 @@ def _unknown(context: Context, text: str, key: str) -> ConceptError:
 
 def search(context: Context, text: str, limit: int | None) -> pd.DataFrame:
     """Concepts with a name that has every word of `text`, or with that id or code; then sets."""
-    key = _key(context, text)
+    (key,) = _keys(context, [text])
+    context.fetch_names(key, False)
     context.fetch_names(key, True)
     found = context.db.execute(
         """SELECT id, name, kind FROM names JOIN concepts USING (concept)
@@ -102,11 +119,7 @@ def synonyms_of(
     context: Context, selections: Sequence[Selection], candidates: Sequence[str]
 ) -> set[str]:
     """Those of `candidates` that are also a name of a selected concept."""
-    numbers = among(number for each in selections for number in each.numbers)
-    found = context.db.execute(
-        f"""SELECT name FROM unnest($names::VARCHAR[]) candidates(name)
-            WHERE {names.name_key("name")} IN (
-                SELECT unnest(aliases) FROM concepts WHERE concept {numbers})""",
-        {"names": list(candidates)},
-    )
-    return {name for (name,) in found.fetchall()}
+    numbers = [number for each in selections for number in each.numbers]
+    aliases = {key for (keys,) in _rows(context, "concepts", numbers, "aliases") for key in keys}
+    keys = _keys(context, candidates) if candidates else []
+    return {name for name, key in zip(candidates, keys, strict=True) if key in aliases}

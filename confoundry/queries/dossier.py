@@ -140,10 +140,10 @@ def _quotations(context: Context, graph: Dag, number: int, pair: Sequence[Select
 def _sentences(
     context: Context, subject: Selection, object: Selection, predicates: Sequence[str]
 ) -> Rows:
-    found = evidence.evidence(context, subject, object, _SENTENCES_FOR_A_CLAIM, None, quiet=True)
-    found = found[
-        found["predicate"].isin(predicates) & found[["pmid", "sentence"]].notna().any(axis=1)
-    ]
+    found = evidence.evidence(
+        context, subject, object, _SENTENCES_FOR_A_CLAIM, None, predicates=predicates, quiet=True
+    )
+    found = found[found[["pmid", "sentence"]].notna().any(axis=1)]
     rows = found.assign(subject=subject.name, object=object.name).astype("object")
     return rows.where(rows.notna(), None).to_dict("records")
 

@@ -1,9 +1,13 @@
 """The sentences behind the literature's claims about two concepts."""
 
 import logging
-from itertools import groupby
+import os
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,9 +17,20 @@ from confoundry import sql, tables
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
 from confoundry.queries.structure import rulings
+from confoundry.queries.structure.index import claim_index
 from confoundry.queries.years import check_years
 
 log = logging.getLogger(__name__)
+
+
+def rows(
+    subjects: Iterable[int], predicates: Iterable[str], objects: Iterable[int], until: int | None
+) -> str:
+    """A relation with a row for each time that one of these claims was made."""
+    listed = ", ".join(map(sql.literal, predicates)) or "NULL"
+    return f"""(FROM evidence WHERE predicate IN ({listed})
+                AND subject {among(subjects)} AND object {among(objects)}
+                AND {"true" if until is None else f"year <= {int(until)}"})"""
 
 
 def evidence(
@@ -25,20 +40,22 @@ def evidence(
     limit: int | None,
     until: int | None,
     *,
+    predicates: Collection[str] = tables.PREDICATES,
     quiet: bool = False,
 ) -> pd.DataFrame:
     """Newest first. `limit` applies to each predicate, so that a denial is never crowded out."""
     check_years(context, until)
-    claims = context.match("evidence", subject=subject.ids, object=object.ids)["claim"]
-    predicates = {claim["type"] for claim in claims} & set(tables.PREDICATES)
-    rows = context.db.sql(
+    context.check_server()
+    # The rows are sorted by predicate first, so naming those that have any saves reading the rest.
+    claims = claim_index(context).among(list({*subject.numbers, *object.numbers}), predicates)
+    between = claims["subject"].isin(subject.numbers) & claims["object"].isin(object.numbers)
+    claimed = set(claims["predicate"][between])
+    found = context.db.execute(
         f"""
         SELECT * FROM (
             SELECT predicate, pmid, year, source, sentence_id, max(mentions) AS mentions,
                    count(*) OVER () AS available
-            FROM evidence WHERE predicate IN ({", ".join(map(sql.literal, predicates)) or "NULL"})
-                AND subject {among(subject.numbers)} AND object {among(object.numbers)}
-                AND {"true" if until is None else f"year <= {int(until)}"}
+            FROM {rows(subject.numbers, claimed, object.numbers, until)}
             GROUP BY predicate, pmid, year, source, sentence_id)
         QUALIFY row_number() OVER (
             PARTITION BY predicate ORDER BY year DESC, pmid DESC, source, sentence_id
@@ -46,15 +63,15 @@ def evidence(
         ORDER BY predicate, year DESC, pmid DESC, source, sentence_id
         """
     ).fetchall()
-    if rows and rows[0][-1] > len(rows) and not quiet:
+    if found and found[0][-1] > len(found) and not quiet:
         log.warning(
             "These are the newest %s of %s rows. A limit of 0 gives all.",
-            len(rows),
-            f"{rows[0][-1]:,}",
+            len(found),
+            f"{found[0][-1]:,}",
         )
     sources = list(context.loads)
     sentences = {
-        number: _sentences(context.db, load, {row[4] for row in rows if row[3] == number} - {None})
+        number: _sentences(load, {row[4] for row in found if row[3] == number} - {None})
         for number, load in enumerate(context.loads.values())
     }
     frame = pd.DataFrame(
@@ -67,7 +84,7 @@ def evidence(
                 n,
                 sources[source],
             )
-            for predicate, pmid, year, source, sentence, n, _ in rows
+            for predicate, pmid, year, source, sentence, n, _ in found
         ],
         columns=["predicate", "pmid", "year", "sentence", "mentions", "source"],
     )
@@ -76,24 +93,36 @@ def evidence(
     repeated = quoted & frame.duplicated(["predicate", "pmid", "sentence"])
     ruled = rulings.read(context)
     frame["ruling"] = frame["predicate"].map(
-        {name: ruled.verdict(subject, name, object) for name in predicates}
+        {name: ruled.verdict(subject, name, object) for name in claimed}
     )
     return frame[~repeated].astype({"year": "Int64", "mentions": "int64"}).reset_index(drop=True)
 
 
-def _sentences(db: sql.Database, load: Path, ids: set[int]) -> dict[int, str]:
-    if not ids:
+def _sentences(load: Path, ids: set[int]) -> dict[int, str]:
+    if not ids or (blocks := _blocks(load)) is None:
         return {}
-    wanted = pa.array(sorted(ids), pa.int64())
-    db.register("wanted", pa.table({"id": wanted}))
-    blocks = db.sql(
-        f"""SELECT DISTINCT part, block FROM {tables.SENTENCE_BLOCKS.scan(load)}
-            JOIN wanted ON id BETWEEN low AND high ORDER BY ALL"""
-    ).fetchall()
-    found: dict[int, str] = {}
-    for part, group in groupby(blocks, key=lambda row: row[0]):
-        with pq.ParquetFile(load / tables.SENTENCES.name / part) as file:
-            rows = file.read_row_groups([block for _, block in group], use_threads=False)
-        rows = rows.filter(pc.is_in(rows["sentence_id"], wanted))
-        found |= zip(*rows.to_pydict().values(), strict=True)
-    return found
+    wanted = np.array(sorted(ids))
+    holds = wanted.searchsorted(blocks["low"]) < wanted.searchsorted(blocks["high"], "right")
+    needed = blocks.filter(holds).group_by("part").aggregate([("block", "list")]).to_pydict()
+    parts = map((load / tables.SENTENCES.name).joinpath, needed["part"])
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        pieces = list(pool.map(_read, parts, needed["block_list"]))
+    if not pieces:
+        return {}
+    found = pa.concat_tables(pieces)
+    found = found.filter(pc.is_in(found["sentence_id"], pa.array(wanted)))
+    return dict(zip(*found.to_pydict().values(), strict=True))
+
+
+@lru_cache(maxsize=8)
+def _blocks(load: Path) -> pa.Table | None:
+    """The range of ids in each block of a load's sentences. A load's files never change."""
+    parts = [_read(part) for part in sql.parts(load / tables.SENTENCE_BLOCKS.name)]
+    return pa.concat_tables(parts).combine_chunks() if parts else None
+
+
+def _read(part: Path, blocks: list[int] | None = None) -> pa.Table:
+    """With none of the threads and buffers that pay only on large reads."""
+    with pa.OSFile(str(part)) as source:
+        file = pq.ParquetFile(source, pre_buffer=False)
+        return file.read_row_groups(blocks or range(file.num_row_groups), use_threads=False)

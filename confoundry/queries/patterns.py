@@ -4,31 +4,28 @@ A pattern is a `.cypher` file that returns `id` and `name` and, for each arm, `A
 [subject, predicate, object] and `ARM_citations`. Alternative predicates are joined by "|".
 """
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from confoundry import sql, tables
 from confoundry.analysis.structure import arrows
 from confoundry.errors import GraphError, QuestionError, suggest
 from confoundry.graph.derive.claims import support
-from confoundry.queries import concepts
+from confoundry.queries import concepts, evidence, paths
 from confoundry.queries.concepts import Selection
-from confoundry.queries.context import Context, among
+from confoundry.queries.context import Context
 from confoundry.queries.structure import rulings
+from confoundry.queries.structure.index import claim_index
 from confoundry.queries.structure.knowledge import Knowledge, check_distinct
 from confoundry.queries.years import check_years
 
 _BUILT_IN = Path(__file__).parent / "discovery"
-_ARM = re.compile(r"\[(\w+)\.id, '([A-Z_|]+)', (\w+)\.id\] AS (\w+)_claim")
 # One citation on each arm is as likely to be as many reading errors.
 _WEAKEST_SCORE = 2
-
-Row = dict[str, Any]
 
 
 def available(context: Context) -> pd.DataFrame:
@@ -47,47 +44,54 @@ def discover(
     """Where a concept has several paths, the best stands. Rows with no arms come as they are."""
     check_distinct(drug, outcome)
     check_years(context, until)
-    text, paths = _run(context, pattern, drug, outcome)
-    arms = [name.removesuffix("_claim") for name in paths if name.endswith("_claim")]
-    if not arms and until is None:
-        return paths
-    counts = [f"{arm}_citations" for arm in arms]
-    if not arms or not {"id", "name", *counts} <= set(paths) or not _has_claims(paths, arms):
-        raise QuestionError(
-            f"To be ranked or cut at a year, {pattern!r} must return id, name and, for each arm, "
-            "ARM_claim as [subject id, predicate, object id] and ARM_citations."
-        )
-    # A label has no citations, and counts as one.
-    paths[counts] = paths[counts].fillna(1)
-    ruled = rulings.read(context)
-    rows = [
-        dict(zip(paths, row, strict=True))
-        for row in zip(*(paths[c].tolist() for c in paths), strict=True)
-    ]
-    rows = [row for row in rows if not any(ruled.rejects_claim(*row[f"{a}_claim"]) for a in arms)]
-    if rows and (until is not None or len(drug.ids) + len(outcome.ids) > 2):
-        for arm in arms:
-            _recount(context, rows, arm, [drug, outcome], until)
-    if any(each.accepted for each in ruled):
-        rows += _accepted_paths(Knowledge(context, [drug, outcome], until), text, drug, outcome)
+    files = _files(context)
+    if not (path := files.get(_key(pattern))):
+        raise QuestionError(f"There is no pattern {pattern!r}. {suggest(pattern, files)}")
+    text, is_built_in = _text(path), path.parent == _BUILT_IN
+    if is_built_in and context.folder:
+        context.check_server()
+        found = paths.from_index(claim_index(context), paths.arms_of(text), drug, outcome)
+        arms = [arm.name for arm in paths.arms_of(text)]
+    else:
+        found = _run(context, path, drug, outcome)
+        arms = [name.removesuffix("_claim") for name in found if name.endswith("_claim")]
+        if not arms and until is None:
+            return found
+        found = _with_claims_apart(found, arms, pattern)
 
-    synonyms = concepts.synonyms_of(context, (drug, outcome), [row["name"] for row in rows])
-    best: dict[str, Row] = {}
-    for row in rows:
-        row["score"] = math.prod(row[count] for count in counts)
-        vouched = row.get("accepted") or any(
-            row[f"{arm}_claim"][1] in tables.RELATIONS.values() for arm in arms
-        )
-        if row["score"] >= (1 if vouched else _WEAKEST_SCORE) and row["name"] not in synonyms:
-            best[row["id"]] = max(best.get(row["id"], row), row, key=lambda each: each["score"])
-    others = [
-        name
-        for name in paths
-        if name not in ("id", "name", "score") and not name.endswith("_claim")
-    ]
-    ranked = sorted(best.values(), key=lambda row: (-row["score"], row["id"]))
-    found = pd.DataFrame(ranked, columns=["id", "name", "score", *others])
-    return found.astype({"id": "str", "name": "str"} | dict.fromkeys(["score", *counts], "int64"))
+    ruled = rulings.read(context)
+    for arm in arms if ruled else ():
+        claims = zip(*(found[name].tolist() for name in paths.claim_columns(arm)), strict=True)
+        found = found.loc[[not ruled.rejects_claim(*claim) for claim in claims]]
+    if until is not None or len(drug.ids) + len(outcome.ids) > 2:
+        fewest = paths.fewest_citations(arms) if is_built_in else 1
+        for arm in arms:
+            counts = _recounted(context, found, arm, [drug, outcome], until)
+            found = found.assign(**{f"{arm}_citations": counts})[counts >= fewest]
+    scored = _scored(found, arms)
+    if any(each.accepted for each in ruled):
+        knowledge = Knowledge(context, [drug, outcome], until)
+        scored = pd.concat([scored, *_accepted_paths(knowledge, text, drug, outcome)])
+    best = scored.sort_values(["score", "id"], ascending=[False, True]).drop_duplicates("id")
+    synonyms = concepts.synonyms_of(context, (drug, outcome), best["name"].tolist())
+    return best[~best["name"].isin(synonyms)].reset_index(drop=True)
+
+
+def _scored(found: pd.DataFrame, arms: list[str]) -> pd.DataFrame:
+    """The paths that are strong enough, with their `score` and without their claims."""
+    score = _product(found, [f"{arm}_citations" for arm in arms])
+    labels = list(tables.RELATIONS.values())
+    on_label = np.any([found[paths.claim_columns(arm)[1]].isin(labels) for arm in arms], axis=0)
+    claims = {name for arm in arms for name in paths.claim_columns(arm)}
+    columns = {"id": found["id"], "name": found["name"], "score": score}
+    columns |= {name: found[name] for name in found if name not in {*columns, *claims}}
+    return pd.DataFrame(columns)[score >= np.where(on_label, 1, _WEAKEST_SCORE)]
+
+
+def _product(found: pd.DataFrame, counts: list[str]) -> np.ndarray:
+    """In floating point, where absurd counts cannot wrap around to a negative score."""
+    product = np.prod([found[name].to_numpy(float) for name in counts], axis=0)
+    return np.minimum(product, 2.0**62).astype(np.int64)
 
 
 def _files(context: Context) -> dict[str, Path]:
@@ -110,67 +114,78 @@ def _text(path: Path) -> str:
         raise QuestionError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _run(
-    context: Context, name: str, drug: Selection, outcome: Selection
-) -> tuple[str, pd.DataFrame]:
-    files = _files(context)
-    if not (path := files.get(_key(name))):
-        raise QuestionError(f"There is no pattern {name!r}. {suggest(name, files)}")
+def _run(context: Context, path: Path, drug: Selection, outcome: Selection) -> pd.DataFrame:
     text = _text(path)
     code = re.sub(r"(?m)^\s*//.*", "", text)
     given = {"drug": drug.ids, "outcome": outcome.ids}
     try:
-        return text, context.engine.run(text, {k: v for k, v in given.items() if f"${k}" in code})
+        return context.engine.run(text, {k: v for k, v in given.items() if f"${k}" in code})
     except GraphError as error:
         raise error if path.parent == _BUILT_IN else GraphError(f"{path}: {error}") from None
 
 
-def _has_claims(paths: pd.DataFrame, arms: list[str]) -> bool:
-    claims = (claim for arm in arms for claim in paths[f"{arm}_claim"])
-    return all(isinstance(claim, list) and len(claim) == 3 for claim in claims)
+def _with_claims_apart(found: pd.DataFrame, arms: list[str], pattern: str) -> pd.DataFrame:
+    """What a pattern's Cypher returned, as paths."""
+    counts = [f"{arm}_citations" for arm in arms]
+    claims = (claim for arm in arms for claim in found[f"{arm}_claim"])
+    has_claims = arms and all(isinstance(claim, list) and len(claim) == 3 for claim in claims)
+    if not has_claims or not {"id", "name", *counts} <= set(found):
+        raise QuestionError(
+            f"To be ranked or cut at a year, {pattern!r} must return id, name and, for each arm, "
+            "ARM_claim as [subject id, predicate, object id] and ARM_citations."
+        )
+    for arm in arms:
+        columns = paths.claim_columns(arm)
+        found[columns] = pd.DataFrame(
+            found.pop(f"{arm}_claim").tolist(), columns=columns, dtype="str"
+        )
+    # A label has no citations, and counts as one.
+    found[counts] = found[counts].fillna(1).astype("int64")
+    return found.astype({"id": "str", "name": "str"})
 
 
-def _recount(
-    context: Context, rows: list[Row], arm: str, pair: list[Selection], until: int | None
-) -> None:
-    """Count one arm's papers again, since the graph counts single claims over all years."""
+def _recounted(
+    context: Context, found: pd.DataFrame, arm: str, pair: list[Selection], until: int | None
+) -> np.ndarray:
+    """One arm's papers, counted again, since the graph counts single claims over all years."""
+    if found.empty:
+        return np.zeros(0, np.int64)
     db, first = context.db, {member: each.ids[0] for each in pair for member in each.ids}
-    claims = [row[f"{arm}_claim"] for row in rows]
-    keys = [f"{first.get(s, s)} {predicates} {first.get(o, o)}" for s, predicates, o in claims]
-    named = {
-        (key, *ends, predicate)
-        for key, (s, predicates, o) in zip(keys, claims, strict=True)
-        for predicate in predicates.split("|")
-        for ends in ([(s, o), (o, s)] if predicate in arrows.UNDIRECTED else [(s, o)])
-    }
-    db.register("named", pd.DataFrame(named, columns=["key", "subject", "object", "predicate"]))
-    numbered = db.sql(
-        """SELECT key, predicate, s.concept AS subject, o.concept AS object FROM named n
-           JOIN concepts s ON s.id = n.subject JOIN concepts o ON o.id = n.object"""
+    named = found[paths.claim_columns(arm)].set_axis(["subject", "predicates", "object"], axis=1)
+    # Claims that differ only in a set's member share a key, and so count a paper once.
+    merged = named.replace(dict.fromkeys(("subject", "object"), first))
+    keys = merged.groupby(list(merged), dropna=False).ngroup()
+    db.register("named", named.assign(key=keys))
+    numbered = db.execute(
+        f"""WITH listed AS (
+                SELECT key, subject, object, unnest(split(predicates, '|')) AS predicate FROM named
+            ), either_way AS (
+                FROM listed UNION SELECT key, object, subject, predicate FROM listed
+                WHERE predicate IN {sql.literals(arrows.UNDIRECTED)})
+            SELECT key, predicate, s.concept AS subject, o.concept AS object FROM either_way n
+            JOIN concepts s ON s.id = n.subject JOIN concepts o ON o.id = n.object"""
     ).df()
     db.register("claims", numbered)
-    predicates = ", ".join(map(sql.literal, set(numbered["predicate"]))) or "NULL"
-    evidence = f"""(FROM evidence WHERE predicate IN ({predicates})
-                    AND subject {among(set(numbered["subject"]))}
-                    AND object {among(set(numbered["object"]))}
-                    AND {"true" if until is None else f"year <= {int(until)}"})
-                   JOIN claims USING (predicate, subject, object)"""
-    counted = support(evidence, "key, predicate")
-    found = dict(db.sql(f"SELECT key, max(citations) FROM ({counted}) GROUP BY key").fetchall())
-    for key, row in zip(keys, rows, strict=True):
-        # A label has no papers to count.
-        row[f"{arm}_citations"] = found.get(key, 0 if until else row[f"{arm}_citations"])
+    rows = evidence.rows(
+        *(numbered[name].unique() for name in ("subject", "predicate", "object")), until
+    )
+    counted = support(f"{rows} JOIN claims USING (predicate, subject, object)", "key, predicate")
+    papers = dict(
+        db.execute(f"SELECT key, max(citations) FROM ({counted}) GROUP BY key").fetchall()
+    )
+    # A label has no papers to count.
+    return keys.map(papers).fillna(0 if until else found[f"{arm}_citations"]).to_numpy(np.int64)
 
 
 def _accepted_paths(
     knowledge: Knowledge, text: str, drug: Selection, outcome: Selection
-) -> Iterator[Row]:
+) -> Iterator[pd.DataFrame]:
     """The paths that an accepted arrow completes. It counts as one citation.
 
     The graph does not hold such arrows, so this needs arms that join `c` to `d` or to `o`.
     """
     foci = {"d": drug.numbers[0], "o": outcome.numbers[0]}
-    arms = _ARM.findall(text)
+    arms = paths.arms_of(text)
     if not arms or any({s, o} not in ({"c", "d"}, {"c", "o"}) for s, _, o, _ in arms):
         return
     counts, vouched = {}, set()
@@ -186,5 +201,6 @@ def _accepted_paths(
         vouched |= set(claims["concept"][claims["predicate"] == arrows.ACCEPTED])
     whole = pd.DataFrame(counts).dropna().astype(int)
     whole = whole.loc[sorted(vouched & set(whole.index) - set(foci.values()))]
-    for row in whole.join(knowledge.concepts(whole.index)[["id", "name"]]).to_dict("records"):
-        yield row | {"accepted": True}
+    whole["score"] = _product(whole, list(counts))
+    if len(whole):
+        yield whole.join(knowledge.concepts(whole.index)[["id", "name"]])

@@ -1,11 +1,13 @@
 import random
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from confoundry.errors import ConceptError, QuestionError
+from confoundry.queries import patterns
 from tests.workspaces import source
 
 TRIPLES = source("triples", "t.csv")
@@ -118,3 +120,36 @@ def test_until_is_refused_when_no_paper_has_a_year(build):
     kg = build({"t.csv": "subject,predicate,object\nd,TREATS,o\n"}, t=TRIPLES)
     with pytest.raises(QuestionError, match="has no years"):
         kg.confounders("d", "o", until=2012)
+
+
+def test_a_workspace_finds_what_each_built_in_patterns_cypher_finds(build_graph):
+    draw = random.Random(2)
+    things = ["d", "d2", "o", "Toxic effect", *(f"c{n}" for n in range(7))]
+    predicates = ["TREATS", "CAUSES"] * 2 + ["PREVENTS", "PREDISPOSES", "COEXISTS_WITH"]
+    rows = (
+        f"{draw.choice(things)},{draw.choice(predicates)},{draw.choice(things)},{pmid}"
+        for pmid in range(1, 1100)
+    )
+    files = {
+        "t.csv": "\n".join(["subject,predicate,object,pmid", *rows]),
+        "l.csv": "drug,condition,relation\nd,c1,indication\nd,c2,indication\n",
+    }
+    sets = '[concept_sets]\nboth = ["d", "d2"]'
+    kg = build_graph(files, sets, t=TRIPLES, l=source("drug-knowledge", "l.csv"))
+    names = kg.patterns()["name"]
+    shutil.copytree(Path(patterns.__file__).with_name("discovery"), kg.folder / "patterns")
+    for name in names:
+        found, expected = (kg.pattern(each, "d", "o") for each in (name, f"my-{name}"))
+        assert len(expected), name
+        pd.testing.assert_frame_equal(found, expected, check_like=True)
+    for name in ("wide-colliders", "two-step-confounders"):
+        found, expected = (kg.pattern(each, "both", "o") for each in (name, f"my-{name}"))
+        assert scores(found) == scores(expected)
+
+
+def test_each_of_two_steps_needs_two_citations_by_the_year_of_the_cut(build):
+    rows = ["d,TREATS,c,1,2000", "d,TREATS,c,2,2000", "c,CAUSES,v,3,2000", "c,CAUSES,v,4,2010"]
+    rows += ["v,CAUSES,o,5,2000", "v,CAUSES,o,6,2000"]
+    kg = build({"t.csv": "\n".join(["subject,predicate,object,pmid,year", *rows])}, t=TRIPLES)
+    assert scores(kg.pattern("two-step-confounders", "d", "o", until=2010)) == [("c", 8)]
+    assert kg.pattern("two-step-confounders", "d", "o", until=2009).empty

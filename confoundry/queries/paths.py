@@ -1,0 +1,95 @@
+"""The paths of a discovery pattern, as one frame, from the graph or from a release's index.
+
+A path has `id` and `name`, perhaps other columns and, for each arm, `ARM_citations` and the
+columns that `claim_columns` names.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from confoundry.analysis.structure import arrows
+from confoundry.queries.concepts import Selection
+from confoundry.queries.structure.index import ClaimIndex
+
+_ARM = re.compile(r"\[(\w+)\.id, '([A-Z_|]+)', (\w+)\.id\] AS (\w+)_claim")
+
+
+class Arm(NamedTuple):
+    """Its ends are the pattern's variables: `d`, `o`, `c` for what is found, `v` for a step."""
+
+    subject: str
+    predicates: str
+    object: str
+    name: str
+
+
+def arms_of(pattern: str) -> list[Arm]:
+    return [Arm(*each) for each in _ARM.findall(pattern)]
+
+
+def claim_columns(arm: str) -> list[str]:
+    return [f"{arm}_claim {part}" for part in ("subject", "predicates", "object")]
+
+
+def fewest_citations(arms: Sequence[object]) -> int:
+    """What each step of a built-in pattern needs. Weak claims chain everything to everything."""
+    return 2 if len(arms) > 2 else 1
+
+
+def from_index(
+    index: ClaimIndex, arms: Sequence[Arm], drug: Selection, outcome: Selection
+) -> pd.DataFrame:
+    """What a built-in pattern's Cypher finds. Either engine takes ten times as long or more."""
+    ends, steps = {"d": drug.numbers, "o": outcome.numbers}, []
+    unusable = index.every_concept["generic"].to_numpy(bool, copy=True)
+    unusable[np.array([*drug.numbers, *outcome.numbers]) - 1] = True
+    # The arms from the drug and the outcome come first, as they narrow the step between them.
+    for arm in sorted(arms, key=lambda arm: {arm.subject, arm.object}.isdisjoint("do")):
+        step = _claims(index, arm, ends)
+        kept = step[f"{arm.name}_citations"] >= fewest_citations(arms)
+        for variable in {arm.subject, arm.object} - {"d", "o"}:
+            kept &= ~unusable[step[variable] - 1]
+        steps.append({name: column[kept] for name, column in step.items()})
+        for variable in {arm.subject, arm.object} - {"d", "o"}:
+            ends[variable] = np.unique(steps[-1][variable]).tolist()
+    found = pd.DataFrame(steps.pop())
+    for step in steps:
+        found = found.merge(pd.DataFrame(step))
+    return _named(index, arms, found)
+
+
+def _claims(index: ClaimIndex, arm: Arm, ends: dict[str, list[int]]) -> dict[str, np.ndarray]:
+    """The arm's claims, of those whose ends are among what is known of `ends`."""
+    predicates = arm.predicates.split("|")
+    if anchor := {arm.subject, arm.object} & {"d", "o"}:
+        claims = index.touching(ends[anchor.pop()], predicates)
+    else:
+        claims = index.among(sorted({*ends[arm.subject], *ends[arm.object]}), predicates)
+    subject, object, citations = (claims[c].to_numpy() for c in ("subject", "object", "citations"))
+    if predicates[0] in arrows.UNDIRECTED:
+        subject, object = np.r_[subject, object], np.r_[object, subject]
+        citations = np.tile(citations, 2)
+    step, kept = {arm.subject: subject, arm.object: object}, subject != object
+    for variable in step.keys() & ends.keys():
+        kept &= np.isin(step[variable], ends[variable])
+    step[f"{arm.name}_citations"] = citations
+    return {name: column[kept] for name, column in step.items()}
+
+
+def _named(index: ClaimIndex, arms: Sequence[Arm], found: pd.DataFrame) -> pd.DataFrame:
+    ids, names = (index.every_concept[column].array for column in ("id", "name"))
+    places = {variable: found[variable].to_numpy() - 1 for variable in "docv" if variable in found}
+    id_of = {variable: ids.take(each) for variable, each in places.items()}
+    columns = {"id": id_of["c"], "name": names.take(places["c"])}
+    if "v" in found:
+        columns["via"] = names.take(places["v"])
+    for arm in arms:
+        claim = id_of[arm.subject], arm.predicates, id_of[arm.object]
+        columns |= zip(claim_columns(arm.name), claim, strict=True)
+        columns[f"{arm.name}_citations"] = found[f"{arm.name}_citations"].to_numpy()
+    paths = pd.DataFrame(columns, copy=False)
+    return paths.sort_values("via", kind="stable", ignore_index=True) if "v" in found else paths
