@@ -232,3 +232,30 @@ def test_a_quarter_without_its_reactions_is_an_error(build):
 def test_a_truncated_zip_is_an_error(build):
     with pytest.raises(RefreshError, match=r"q\.zip is cut short"):
         build({"f/q.zip": zipped(simple("15Q1", case(1, "a")))[:-50]}, f=FAERS)
+
+
+def test_every_row_is_accounted_for(build):
+    files = quarter(
+        "15Q1",
+        DEMO=[f"{key}$$20150101$$$" for key in ("12$1$2", "11$1$1", "0$2$1", "31$3$1", "31$4$1")],
+        DRUG=[f"{report}$0$1$ps $a$" for report in ("11", "12", "0", "31", "99", "x")],
+        REAC=["12$1$Rash", "0$2$ "],
+        INDI=[],
+    )
+    kg = build(files, f=FAERS)
+    assert stored(kg, tables.CASE_DRUGS, "case_id, role") == [(1, "PS"), (2, "PS")]
+    expected = {
+        "rejected: its report id belongs to two cases": 3,
+        "rejected: its report is not in DEMO": 1,
+        "rejected: the report id is not a number": 1,
+        "skipped: an earlier version, or a deleted case": 2,
+        "cases with a drug and a reaction": 1,
+    }
+    assert expected.items() <= steps(kg).items()
+
+
+@pytest.mark.parametrize("empty", ["DEMO", "DRUG", "REAC"])
+def test_a_file_with_only_a_header_leaves_the_other_quarters_whole(build, empty):
+    files = simple("15Q1", case(1, "a")) | simple("16Q1", case(2, "b"))
+    kg = build(files | quarter("16Q1", **{empty: []}), f=FAERS)
+    assert edges(kg, "REPORTED_WITH", "cases") == {("a", "rash"): 1}

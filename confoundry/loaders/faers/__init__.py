@@ -1,44 +1,35 @@
 """FDA's adverse event reports: one version of each case, with its drugs and reactions."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from confoundry import sql, tables
-from confoundry.loaders.faers import drug_names, quarters
+from confoundry import tables
+from confoundry.loaders.faers import drug_names, parsed
 from confoundry.loaders.load import Load
 from confoundry.loaders.reading import delimited, files
 
+_SUPERSEDED = "an earlier version, or a deleted case"
+_TERMS = {
+    "spelling": "FROM texts JOIN ingredients USING (spelling)",
+    # The mark keeps a MedDRA term apart from a drug of the same name.
+    "pt": "SELECT code, 'PT ' || pt AS term FROM texts WHERE trim(pt) <> ''",
+}
+
 
 def run(load: Load) -> None:
-    parsed = {
-        quarter: load.parse_once(found, partial(quarters.parse, quarter=quarter))
-        for quarter, found in quarters.group(load.files).items()
-    }
-    for table in (quarters.DEMO, quarters.DRUG, quarters.REAC, quarters.INDI):
-        scans = (f"SELECT *, {key} AS quarter FROM {table.scan(at)}" for key, at in parsed.items())
-        load.db.execute(f"CREATE VIEW {table.name} AS {' UNION ALL '.join(scans)}")
+    folders = parsed.parse_all(load)
     _read_deleted_cases(load)
-    _choose_versions(load)
-
-    load.db.execute(
-        """CREATE TEMP TABLE listed AS
-           SELECT drugname, prod_ai, count(*) AS uses FROM drug GROUP BY ALL"""
+    chosen = _choose_versions(load, folders)
+    _name_drugs(load, folders)
+    load.account.figures["cases with a drug and a reaction"] = sum(
+        _write_quarter(load, folder, stands) for folder, stands in zip(folders, chosen, strict=True)
     )
-    drug_names.resolve(load.db, "listed")
-    for key, folder in parsed.items():
-        _write_quarter(load, key, folder)
     _write_terms(load)
-    load.account.figures |= {
-        "cases with a drug and a reaction": sql.scalar(
-            load.db,
-            f"""SELECT count(DISTINCT case_id) FROM {tables.CASE_REACTIONS.scan(load.folder)}
-                SEMI JOIN (SELECT DISTINCT case_id FROM {tables.CASE_DRUGS.scan(load.folder)})
-                    USING (case_id)""",
-        )
-    }
 
 
 def _read_deleted_cases(load: Load) -> None:
@@ -54,74 +45,78 @@ def _read_deleted_cases(load: Load) -> None:
     load.write(tables.DELETED_CASES, "SELECT DISTINCT case_id FROM deleted")
 
 
-def _choose_versions(load: Load) -> None:
-    """Make `chosen`: the report that stands for each case."""
-    db = load.db
-    db.execute(
-        """CREATE TEMP TABLE chosen AS
-           SELECT case_id, unnest(max({'version': version, 'report': report})) FROM demo
-           GROUP BY case_id"""
-    )
-    figures = {"reports": sql.count(db, "demo"), "cases, one version each": sql.count(db, "chosen")}
-    db.execute(
-        f"DELETE FROM chosen WHERE case_id IN (FROM {tables.DELETED_CASES.scan(load.folder)})"
-    )
-    load.account.figures = figures | {"cases that FDA has not deleted": sql.count(db, "chosen")}
+def _choose_versions(load: Load, folders: Sequence[Path]) -> list[np.ndarray]:
+    """For each quarter, which of its reports stand for their cases."""
+    ids = [parsed.fetch(folder / "demo", ["case_id"])["case_id"].to_numpy() for folder in folders]
+    cases = pd.Index(np.concatenate(ids))
+    latest = ~cases.duplicated(keep="last")
+    deleted = load.db.sql(f"FROM {tables.DELETED_CASES.scan(load.folder)}").fetchnumpy()["case_id"]
+    stands = latest & ~cases.isin(deleted)
+    load.account.figures = {
+        "reports": len(cases),
+        "cases, one version each": int(latest.sum()),
+        "cases that FDA has not deleted": int(stands.sum()),
+    }
+    return np.split(stands, np.cumsum([len(each) for each in ids[:-1]], dtype=int))
 
 
-def _write_quarter(load: Load, quarter: int, folder: Path) -> None:
-    db = load.db
-    demo = quarters.DEMO.scan(folder)
-    # Drugs and reactions name only the report, so one filed under two cases cannot be placed.
-    db.execute(
-        f"""
-        CREATE OR REPLACE TEMP TABLE reports AS
-        SELECT report, min(case_id) AS case_id, min(case_id) <> max(case_id) AS shared,
-               arg_max(year, d.version) AS year,
-               bool_or(c.version NOTNULL) AND NOT shared AS current
-        FROM {demo} d LEFT JOIN (FROM chosen WHERE version // {10**9} = {quarter}) c
-            USING (case_id, report, version)
-        GROUP BY report
-        """
+def _name_drugs(load: Load, folders: Sequence[Path]) -> None:
+    load.db.execute("CREATE TEMP TABLE listings (spelling VARCHAR, uses BIGINT)")
+    for folder in folders:
+        spellings = parsed.fetch(folder / "drug", ["spelling"])["spelling"].combine_chunks()
+        uses = np.bincount(spellings.indices, minlength=len(spellings.dictionary))
+        load.db.from_arrow(pa.table({"spelling": spellings.dictionary, "uses": uses})).insert_into(
+            "listings"
+        )
+    drug_names.resolve(
+        load.db,
+        """(SELECT spelling, split_part(spelling, '$', 1) AS drugname,
+                   split_part(spelling, '$', 2) AS prod_ai, sum(uses) AS uses
+            FROM listings GROUP BY spelling)""",
     )
-    cases = load.write(
-        tables.CASES,
-        f"""SELECT DISTINCT ON (case_id) * FROM {demo}
-            SEMI JOIN (FROM reports WHERE current) USING (report) ORDER BY case_id, version DESC""",
-    )
-    label = f"'{quarter // 10}Q{quarter % 10}"
-    for table in (quarters.DEMO, quarters.DRUG, quarters.REAC, quarters.INDI):
-        rows = f"""(SELECT t.*, shared, current, {label} {table.name.upper()}' AS file
-                    FROM {table.scan(folder)} t LEFT JOIN reports USING (report))"""
-        faults = {
-            "its report is not in DEMO": "shared ISNULL",
-            "its report id belongs to two cases": "shared",
+
+
+def _write_quarter(load: Load, folder: Path, stands: np.ndarray) -> int:
+    """Store the cases that stand, and return how many have both a drug and a reaction."""
+    demo = parsed.fetch(folder / "demo")
+    placed = ~demo["shared"].to_numpy()
+    stands = stands & placed
+    parsed.store(load.folder / tables.CASES.name, demo.drop_columns("shared").filter(stands))
+    load.skip(int(placed.sum() - stands.sum()), _SUPERSEDED)
+
+    def write(table: tables.Table, name: str, text: str) -> np.ndarray:
+        rows = parsed.fetch(folder / name)
+        places = rows["place"].to_numpy()
+        kept = np.append(stands, False)[places]
+        load.skip(int((places != parsed.NOWHERE).sum() - kept.sum()), _SUPERSEDED)
+        rows = _with_terms(load, rows.filter(kept), text)
+        columns = {key: demo[key].take(rows["place"]) for key in ("case_id", "year")}
+        columns |= {
+            key: rows[key] for key in ("term", "role", "drug_seq") if key in rows.column_names
         }
-        load.keep("placed", rows, faults, expected=True)
-        placed, current = db.sql(
-            "SELECT count(*), count(*) FILTER (current) FROM placed"
-        ).fetchall()[0]
-        kept = cases if table is quarters.DEMO else current
-        load.skip(placed - kept, "an earlier version, or a deleted case")
+        parsed.store(load.folder / table.name, pa.table(columns))
+        return np.bincount(rows["place"].to_numpy(), minlength=len(demo)) > 0
 
-    def of_cases(table: tables.Table) -> str:
-        return f"{table.scan(folder)} t JOIN (FROM reports WHERE current) USING (report)"
+    has_drug = write(tables.CASE_DRUGS, "drug", "spelling")
+    has_reaction = write(tables.CASE_REACTIONS, "reac", "pt")
+    if (folder / "indi").exists():
+        write(tables.CASE_INDICATIONS, "indi", "pt")
+    return int((has_drug & has_reaction).sum())
 
-    load.write(
-        tables.CASE_DRUGS,
-        f"""SELECT case_id, year, term, role, drug_seq FROM {of_cases(quarters.DRUG)}
-            JOIN ingredients i
-                ON i.drugname = t.drugname AND i.prod_ai IS NOT DISTINCT FROM t.prod_ai""",
+
+def _with_terms(load: Load, rows: pa.Table, column: str) -> pa.Table:
+    """Each row once for each `term` that its text stands for. Each text is looked up once."""
+    texts = rows[column].combine_chunks()
+    load.db.register(
+        "texts", pa.table({column: texts.dictionary, "code": np.arange(len(texts.dictionary))})
     )
-    # The mark keeps a MedDRA term apart from a drug of the same name.
-    coded = "case_id, year, 'PT ' || pt AS term"
-    load.write(
-        tables.CASE_REACTIONS, f"SELECT {coded} FROM {of_cases(quarters.REAC)} WHERE trim(pt) <> ''"
-    )
-    load.write(
-        tables.CASE_INDICATIONS,
-        f"SELECT {coded}, drug_seq FROM {of_cases(quarters.INDI)} WHERE trim(pt) <> ''",
-    )
+    found = load.db.sql(
+        f"SELECT code, term FROM ({_TERMS[column]}) ORDER BY code, term"
+    ).to_arrow_table()
+    terms = found["term"].combine_chunks().dictionary_encode()
+    starts = np.searchsorted(found["code"].to_numpy(), np.arange(len(texts.dictionary) + 1))
+    lists = pa.LargeListArray.from_arrays(starts, terms).take(texts.indices)
+    return rows.take(pc.list_parent_indices(lists)).append_column("term", lists.flatten())
 
 
 def _write_terms(load: Load) -> None:

@@ -5,7 +5,7 @@ from confoundry.loaders.typed_drugs import bare, substances, tidy
 
 
 def resolve(db: sql.Database, listed: str) -> None:
-    """Make `ingredients` (drugname, prod_ai, term) for the `listed` (drugname, prod_ai, uses).
+    """Make `ingredients` (spelling, term) for the `listed` (spelling, drugname, prod_ai, uses).
 
     A name without `prod_ai` takes the ingredients that nine in ten of its other listings have.
     Failing that, it is its own ingredient, or several if it is written as a combination.
@@ -32,8 +32,8 @@ def resolve(db: sql.Database, listed: str) -> None:
         QUALIFY sum(uses) >= 0.9 * sum(sum(uses)) OVER (PARTITION BY name, exact);
 
         CREATE TEMP TABLE ingredients AS
-        SELECT DISTINCT drugname, prod_ai, term FROM (
-            SELECT drugname, prod_ai, unnest(coalesce(
+        SELECT DISTINCT spelling, term FROM (
+            SELECT spelling, unnest(coalesce(
                 s.stated, by_typed.stated, by_bare.stated,
                 {substances("s.bare")})) AS term
             FROM spellings s

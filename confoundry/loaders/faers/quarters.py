@@ -1,4 +1,4 @@
-"""Parse one FAERS quarter, in any of FDA's three layouts, into typed tables."""
+"""Find FAERS's quarters, and read their files as text, in any of FDA's three layouts."""
 
 import re
 from collections import defaultdict
@@ -7,18 +7,10 @@ from functools import partial
 
 import pyarrow as pa
 
-from confoundry import tables
 from confoundry.errors import SourceError
 from confoundry.loaders.load import Load
 from confoundry.loaders.reading import delimited, files
 from confoundry.loaders.reading.files import File
-
-DEMO = tables.Table("demo", f"report BIGINT, {tables.CASES.columns}")
-DRUG = tables.Table(
-    "drug", "report BIGINT, drug_seq BIGINT, role VARCHAR, drugname VARCHAR, prod_ai VARCHAR"
-)
-REAC = tables.Table("reac", "report BIGINT, pt VARCHAR")
-INDI = tables.Table("indi", "report BIGINT, drug_seq BIGINT, pt VARCHAR")
 
 _FILE = r"(demo|drug|reac|indi)(\d\d)q([1-4]).*\.txt"
 _RENAMED = {
@@ -36,15 +28,6 @@ _COLUMNS = {
     "indi": ("report", "drug_seq", "pt"),
 }
 _NEWER_COLUMNS = ("caseversion", "prod_ai")
-_YEARS_PER_UNIT = {
-    "DEC": 10,
-    "YR": 1,
-    "MON": 1 / 12,
-    "WK": 7 / 365.25,
-    "DY": 1 / 365.25,
-    "HR": 1 / 8766,
-}
-_OLDEST_AGE = 120
 
 
 def group(found: Sequence[File]) -> dict[int, list[File]]:
@@ -65,52 +48,9 @@ def group(found: Sequence[File]) -> dict[int, list[File]]:
     return {key: sorted(quarters[key].values()) for key in sorted(quarters)}
 
 
-def parse(load: Load, quarter: int) -> None:
-    for file in load.files:
-        table = file.name[:4]
-        for batch in _read(load, file, _COLUMNS[table]):
-            load.db.register("faers_text", batch)
-            faults = {"the report id is not a number": "try_cast(report AS BIGINT) IS NULL"}
-            if table == "demo":
-                faults["the case id is not a number"] = "try_cast(caseid AS BIGINT) IS NULL"
-            load.keep("sound", "faers_text", faults)
-            _write(load, table, quarter)
-
-
-def _write(load: Load, table: str, quarter: int) -> None:
-    sequence = "try_cast(drug_seq AS BIGINT) AS drug_seq"
-    if table == "demo":
-        load.write(DEMO, _demographics(quarter))
-    elif table == "drug":
-        role = "upper(trim(role_cod)) AS role"
-        load.write(DRUG, f"SELECT report, {sequence}, {role}, drugname, prod_ai FROM sound")
-    elif table == "reac":
-        load.write(REAC, "SELECT report, pt FROM sound")
-    else:
-        load.write(INDI, f"SELECT report, {sequence}, pt FROM sound")
-
-
-def _demographics(quarter: int) -> str:
-    units = " ".join(f"WHEN '{unit}' THEN {years}" for unit, years in _YEARS_PER_UNIT.items())
-    age = f"try_cast(age AS DOUBLE) * CASE upper(trim(age_cod)) {units} END"
-    event = "try_strptime(left(event_dt || '0101', 8), '%Y%m%d')"
-    # A later quarter wins, then a higher case version, then (before 2012Q4) a later receipt.
-    day = "coalesce(received - DATE '1960-01-01', 0)"
-    return f"""
-        SELECT report, caseid AS case_id, try_strptime(fda_dt, '%Y%m%d')::DATE AS received,
-               {quarter * 10**9}::BIGINT + {day}
-                   + least(coalesce(try_cast(caseversion AS BIGINT), 0), 9999) * 100000 AS version,
-               coalesce(year(received), {quarter // 10}) AS year,
-               if(length(event_dt) IN (4, 6, 8) AND year({event}) BETWEEN 1900 AND {quarter // 10},
-                  {event}, NULL) AS event_date,
-               if(event_date ISNULL, NULL, CASE length(event_dt) WHEN 4 THEN 'year'
-                  WHEN 6 THEN 'month' ELSE 'day' END) AS event_date_precision,
-               if({age} BETWEEN 0 AND {_OLDEST_AGE}, {age}, NULL) AS age,
-               if(upper(sex) IN ('F', 'M'), upper(sex), NULL) AS sex
-        FROM sound"""
-
-
-def _read(load: Load, file: File, wanted: Sequence[str]) -> Iterator[pa.Table]:
+def read(load: Load, file: File) -> Iterator[pa.Table]:
+    """At least one batch of a file's rows. A column that its layout lacks is blank."""
+    wanted = _COLUMNS[file.name[:4]]
     header, *rows = delimited.head(file)
     titles = [title.strip().lower() for title in header.rstrip("$\n").split("$")]
     titles = [_RENAMED.get(title, title) for title in titles]
@@ -126,8 +66,9 @@ def _read(load: Load, file: File, wanted: Sequence[str]) -> Iterator[pa.Table]:
     mend = partial(whole_records, fields=len(titles))
     for batch in delimited.read(load, file, dialect, width, positions, skip=1, mend=mend):
         for name in set(wanted) - set(positions):
-            batch = batch.append_column(name, pa.nulls(len(batch), pa.string()))
-        yield batch
+            batch = batch.append_column(name, pa.repeat("", len(batch)))
+        yield batch.select([*wanted, "file"])
+    yield delimited.labelled(load, file, dict.fromkeys(wanted, pa.array([], pa.string())))
 
 
 def whole_records(line: str, fields: int) -> list[list[str]]:
