@@ -4,6 +4,7 @@ A pair's count is Poisson around its expected count times a ratio, and the ratio
 mixture of two gammas fitted to all pairs. EBGM is the ratio's posterior geometric mean.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,13 +38,14 @@ def fit_prior(observed: ArrayLike, expected: ArrayLike) -> Prior:
     """Maximum likelihood on the pairs seen at least once, allowing for the others' absence."""
     n, e, pairs = _squash(np.asarray(observed), np.asarray(expected))
 
+    # A step of the numerical gradient moves one gamma at most, so the other's values are kept.
+    @lru_cache(maxsize=8)
+    def truncated(shape: float, rate: float) -> Floats:
+        """Each gamma is truncated by itself, as in DuMouchel and Pregibon (2001)."""
+        return _log_probability(n, e, shape, rate) - np.log(-np.expm1(-shape * np.log1p(e / rate)))
+
     def loss(point: Floats) -> float:
-        shapes_and_rates = np.exp(point[:4]).reshape(2, 2)
-        # Each gamma is truncated by itself, as in DuMouchel and Pregibon (2001).
-        first, second = (
-            _log_probability(n, e, shape, rate) - np.log(-np.expm1(-shape * np.log1p(e / rate)))
-            for shape, rate in shapes_and_rates
-        )
+        first, second = (truncated(*gamma) for gamma in np.exp(point[:4]).reshape(2, 2))
         mixed = np.logaddexp(first + np.log(expit(point[4])), second + np.log(expit(-point[4])))
         return -float(pairs @ mixed / pairs.sum())
 

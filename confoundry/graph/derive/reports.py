@@ -1,58 +1,59 @@
 """FAERS: REPORTED_WITH, from suspect drugs and reactions counted in distinct cases."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
+import scipy.sparse as sp
 
 from confoundry import sql
 from confoundry.analysis.signals import disproportionality, ebgm
+from confoundry.analysis.signals.scan import incidence
 from confoundry.graph.schema import GraphTables
 
 IS_SUSPECT = "role IN ('PS', 'SS')"
+_PAIRS_AT_A_TIME = 2_000_000
+
+
+class _Counts(NamedTuple):
+    """Of the cases that have both a suspect drug and a reaction. Each adds up over years."""
+
+    total: int
+    drugs: np.ndarray
+    reactions: np.ndarray
+    pairs: sp.csr_array
+    positive_years: sp.csr_array
+    indicated: sp.csr_array
 
 
 def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
+    counts = _count(db)
+    if not counts or not counts.total:
+        return
+    counts.pairs.sort_indices()
+    (subjects, objects), cases = counts.pairs.tocoo().coords, counts.pairs.data.astype(np.int64)
+    expected = counts.drugs[subjects].astype(float) * counts.reactions[objects] / counts.total
+    prior = ebgm.fit_prior(cases, expected)
     numbers = db.sql("SELECT DISTINCT source FROM cases ORDER BY source").fetchall()
-    if not numbers:
-        return
-    _count_by_year(db)
-    total = sql.scalar(db, "SELECT sum(cases) FROM year_totals")
-    if not total:
-        return
-    db.execute(
-        """
-        CREATE TEMP TABLE pairs AS
-        SELECT subject, object, a, drug_cases, reaction_cases, positive_years,
-               coalesce(indication_cases, 0) AS indication_cases,
-               drug_cases::DOUBLE * reaction_cases / $total AS expected
-        FROM (
-            -- The risk difference is above 0 exactly when there are more cases than expected.
-            SELECT subject, object, sum(p.cases)::BIGINT AS a,
-                   count(*) FILTER (p.cases * t.cases > d.cases * r.cases) AS positive_years
-            FROM year_pairs p JOIN year_drugs d USING (subject, year)
-            JOIN year_reactions r USING (object, year) JOIN year_totals t USING (year) GROUP BY ALL)
-        JOIN (SELECT subject, sum(cases)::BIGINT AS drug_cases FROM year_drugs GROUP BY ALL)
-            USING (subject)
-        JOIN (SELECT object, sum(cases)::BIGINT AS reaction_cases FROM year_reactions GROUP BY ALL)
-            USING (object)
-        LEFT JOIN (SELECT subject, object, sum(cases)::BIGINT AS indication_cases FROM indicated
-                   GROUP BY ALL) USING (subject, object)
-        ORDER BY subject, object
-        """,
-        {"total": total},
-    )
-    db.execute("DROP TABLE year_pairs")
-    prior = ebgm.fit_prior(**db.sql("SELECT a AS observed, expected FROM pairs").fetchnumpy())
     names = sql.literals(sources[number] for (number,) in numbers)
-    for pairs in sql.slices(db, "pairs"):
-        a, drug, reaction = pairs["a"], pairs["drug_cases"], pairs["reaction_cases"]
-        measures = disproportionality.measures(
-            a, drug - a, reaction - a, total - drug - reaction + a
-        )
-        scores = {"cases": a, "ebgm": ebgm.ebgm(a, pairs["expected"], prior)}
-        db.register("measured", pa.table({**pairs, **measures, **scores}))
+    for start in range(0, len(cases), _PAIRS_AT_A_TIME):
+        part = slice(start, start + _PAIRS_AT_A_TIME)
+        a, subject, object = cases[part], subjects[part], objects[part]
+        b, c = counts.drugs[subject] - a, counts.reactions[object] - a
+        columns = {
+            "subject": subject,
+            "object": object,
+            "cases": a,
+            **disproportionality.measures(a, b, c, counts.total - a - b - c),
+            "ebgm": ebgm.ebgm(a, expected[part], prior),
+            "positive_years": counts.positive_years[subject, object],
+            "indication_cases": counts.indicated[subject, object],
+        }
+        db.register("measured", pa.table(columns))
         graph.add(db, "REPORTED_WITH", f"SELECT *, {names} AS sources FROM measured")
-    db.execute("DROP TABLE pairs")
+    db.unregister("measured")
 
 
 def current_cases(db: sql.Database) -> str:
@@ -63,41 +64,63 @@ def current_cases(db: sql.Database) -> str:
         QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY version DESC, source) = 1)"""
 
 
-def _count_by_year(db: sql.Database) -> None:
-    """Count, a year at a time, the cases that have both a suspect drug and a reaction."""
+def _count(db: sql.Database) -> _Counts | None:
+    """A year at a time, so that memory follows the pairs and not the cases."""
     db.execute(
-        f"""
-        CREATE TEMP TABLE current AS SELECT source, case_id, year FROM {current_cases(db)};
-        CREATE TEMP TABLE year_pairs (subject INT, object INT, year SMALLINT, cases BIGINT);
-        CREATE TEMP TABLE year_drugs (subject INT, year SMALLINT, cases BIGINT);
-        CREATE TEMP TABLE year_reactions (object INT, year SMALLINT, cases BIGINT);
-        CREATE TEMP TABLE year_totals (year SMALLINT, cases BIGINT);
-        CREATE TEMP TABLE indicated (subject INT, object INT, cases BIGINT)
-        """
+        f"CREATE TEMP TABLE current AS SELECT source, case_id, year FROM {current_cases(db)}"
     )
+    counts = None
     for (year,) in db.sql("SELECT DISTINCT year FROM current").fetchall():
-        linked = f"""JOIN links USING (source, term)
-                     SEMI JOIN (FROM current WHERE year = {year}) USING (source, case_id)
-                     WHERE year = {year}"""
-        db.execute(
-            f"""
-            CREATE OR REPLACE TEMP TABLE suspects AS
-            SELECT case_id, drug_seq, concept FROM case_drugs {linked} AND {IS_SUSPECT};
-            CREATE OR REPLACE TEMP TABLE drugs AS SELECT DISTINCT case_id, concept FROM suspects;
-            CREATE OR REPLACE TEMP TABLE reactions AS
-            SELECT DISTINCT case_id, concept FROM case_reactions {linked};
+        more = _count_year(db, year)
+        counts = _Counts._make(x + y for x, y in zip(counts, more, strict=True)) if counts else more
+    db.execute("DROP TABLE current")
+    if counts:
+        # Looking a pair up in an unsorted row would scan it.
+        counts.positive_years.sort_indices()
+        counts.indicated.sort_indices()
+    return counts
 
-            INSERT INTO year_pairs SELECT d.concept, r.concept, {year}, count(*)
-            FROM drugs d JOIN reactions r USING (case_id) GROUP BY ALL;
-            INSERT INTO year_drugs SELECT concept, {year}, count(*)
-            FROM drugs SEMI JOIN reactions USING (case_id) GROUP BY ALL;
-            INSERT INTO year_reactions SELECT concept, {year}, count(*)
-            FROM reactions SEMI JOIN drugs USING (case_id) GROUP BY ALL;
-            INSERT INTO year_totals SELECT {year}, count(DISTINCT case_id)
-            FROM drugs SEMI JOIN reactions USING (case_id);
-            INSERT INTO indicated SELECT s.concept, i.concept, count(DISTINCT case_id)
-            FROM (SELECT case_id, drug_seq, concept FROM case_indications {linked}) i
-            SEMI JOIN reactions USING (case_id, concept) JOIN suspects s USING (case_id, drug_seq)
-            GROUP BY ALL
-            """
-        )
+
+def _count_year(db: sql.Database, year: int) -> _Counts:
+    cases = db.sql(f"SELECT case_id, source FROM current WHERE year = {year}").df()
+    case_ids, sources = pd.Index(cases["case_id"]), cases["source"].to_numpy()
+    width = sql.scalar(db, "SELECT coalesce(max(concept), 0) + 1 FROM links")
+
+    def rows(table: str, condition: str = "true", *others: str) -> pd.DataFrame:
+        columns = ", ".join(("source", "case_id", "concept", *others))
+        found = db.sql(
+            f"""SELECT {columns} FROM {table} JOIN links USING (source, term)
+                WHERE year = {year} AND {condition}"""
+        ).df()
+        found["case"] = case = case_ids.get_indexer(found.pop("case_id"))
+        return found[(case >= 0) & (sources[case] == found.pop("source"))]
+
+    suspects = rows("case_drugs", IS_SUSPECT, "drug_seq")
+    drugs, reactions = (
+        incidence(found["case"], found["concept"], (len(cases), width))
+        for found in (suspects, rows("case_reactions"))
+    )
+    is_complete = (np.diff(drugs.indptr) > 0) & (np.diff(reactions.indptr) > 0)
+    total = int(is_complete.sum())
+    of_drug, of_reaction = (each.T @ is_complete.astype(np.int64) for each in (drugs, reactions))
+    pairs = drugs.T.tocsr().astype(np.int32) @ reactions
+    # The risk difference is above 0 exactly when there are more cases than expected.
+    (drug, reaction), positive = pairs.tocoo().coords, pairs.copy()
+    positive.data[:] = pairs.data * np.int64(total) > of_drug[drug] * of_reaction[reaction]
+    indications = rows("case_indications", "drug_seq NOTNULL", "drug_seq")
+    indicated = _indicated(suspects, indications, reactions)
+    return _Counts(total, of_drug, of_reaction, pairs, positive, indicated)
+
+
+def _indicated(
+    suspects: pd.DataFrame, indications: pd.DataFrame, reactions: sp.csr_array
+) -> sp.csr_array:
+    """For each pair, the cases in which the drug was given for the very reaction reported."""
+    if len(indications):
+        indications = indications[reactions[indications["case"], indications["concept"]]]
+    found = suspects[suspects["case"].isin(indications["case"])].merge(
+        indications.rename(columns={"concept": "reaction"}), on=["case", "drug_seq"]
+    )
+    _, drug, reaction = found[["case", "concept", "reaction"]].drop_duplicates().to_numpy().T
+    width = reactions.shape[1]
+    return sp.csr_array((np.ones(len(drug), np.int32), (drug, reaction)), shape=(width, width))
