@@ -81,8 +81,6 @@ def assert_whole(kg, change, caplog):
         ("workspace.store.Store.pin", 2, {}),
         ("graph.neo4j.publish.mark", 1, {"at_once": 1000}),
         ("graph.neo4j.publish._advance", 1, {"at_once": 1000}),
-        ("graph.neo4j.additions.restore", 1, {"large": 0}),
-        ("graph.neo4j.local.LocalServer.open", 1, {"large": 0}),
     ],
 )
 def test_a_killed_refresh(served, change, caplog, place, nth, options):
@@ -98,18 +96,13 @@ def test_a_cut_off_publish_resumes_where_it_was(served, change):
     assert as_user(server, first_batches) == [(81,)]
 
 
-def test_a_killed_server(served, change, caplog):
-    _, error = fail(served, "graph.neo4j.publish._advance", 5, victim=process_of(served).pid)
-    assert "cannot be reached" in error
-    assert_whole(served, change, caplog)
-
-
 @pytest.mark.parametrize("room", [100, 3_000, 100_000])
 def test_a_disk_with_no_room(served, change, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    line = [sys.executable, "-m", "confoundry", "refresh", "-w", served.folder]
+    # Without -B, Python would leave its own cached bytecode cut off.
+    line = [sys.executable, "-B", "-m", "confoundry", "refresh", "-w", served.folder]
     done = subprocess.run(line, preexec_fn=limit, capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert "disk" in done.stderr.splitlines()[-1]
@@ -134,3 +127,16 @@ def test_readers_keep_working_through_a_refresh(served, change, caplog):
     assert refreshing.result() == (0, None)
     assert {*answers, frozenset(claims(served))} == set(map(frozenset, change))
     caplog.clear()
+
+
+# These come last: after a restart, the server is slow until it has planned each statement again.
+def test_a_killed_server(served, change, caplog):
+    _, error = fail(served, "graph.neo4j.publish._advance", 5, victim=process_of(served).pid)
+    assert "cannot be reached" in error
+    assert_whole(served, change, caplog)
+
+
+@pytest.mark.parametrize("place", ["additions.restore", "local.LocalServer.open"])
+def test_a_killed_import(served, change, caplog, place):
+    assert fail(served, f"graph.neo4j.{place}", 1, large=0) == (-signal.SIGKILL, None)
+    assert_whole(served, change, caplog)
