@@ -39,9 +39,9 @@ def dot(graph: nx.DiGraph) -> str:
         colour = COLOURS.get(facts.get("role"), OTHER_COLOUR)
         style = "filled,dashed" if facts.get("observed") == "no" else "filled"
         shape = "box" if facts.get("adjust") else "ellipse"
-        lines.append(f'{_quoted(node)} [shape={shape} style="{style}" fillcolor="{colour}"]')
+        lines.append(f'{_dot_name(node)} [shape={shape} style="{style}" fillcolor="{colour}"]')
     for cause, effect, claims in graph.edges(data="claims", default=""):
-        lines.append(f"{_quoted(cause)} -> {_quoted(effect)} [tooltip={_quoted(claims)}]")
+        lines.append(f"{_dot_name(cause)} -> {_dot_name(effect)} [tooltip={_quoted(claims)}]")
     return "\n".join(["digraph {", *lines, "}\n"])
 
 
@@ -57,6 +57,15 @@ FORMATS: dict[str, Callable[[nx.DiGraph], str]] = {
     ".gv": dot,
     ".graphml": graphml,
 }
+
+
+def _dot_name(name: str) -> str:
+    """DoWhy reads DOT through pydot, which garbles an escaped quote and drops a node "edge".
+
+    >>> print(_dot_name('Fear of "germs"'))
+    "Fear of 'germs'"
+    """
+    return _quoted("edge_" if name == "edge" else name.replace('"', "'"))
 
 
 def _quoted(text: str) -> str:
