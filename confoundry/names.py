@@ -92,7 +92,7 @@ def system_key(system: str) -> str:
 
 
 def usual_code(system: str, code: str) -> str:
-    """One spelling for each code: ICD's have their dot, and Read's have seven characters."""
+    """One spelling per code: ICD's have their dot, Read's seven characters, numbers no ".0"."""
     plain = f"upper(replace({code}, '.', ''))"
     return rf"""CASE
         WHEN {system} = 'ICD9CM' AND {code} NOT SIMILAR TO '\d\d?\..*'
@@ -100,6 +100,8 @@ def usual_code(system: str, code: str) -> str:
         WHEN {system} = 'ICD9PROC' THEN regexp_replace({code}, '^(\d\d)(\d\d?)$', '\1.\2')
         WHEN {system} IN ('ICD10', 'ICD10CM')
             THEN regexp_replace({plain}, '^([A-Z]\w\w)(\w{{1,4}})$', '\1.\2')
+        WHEN {system} IN ('RXNORM', 'SNOMED', 'MEDDRA', 'OMOP', 'ENTREZ')
+            THEN regexp_replace({code}, '\.00?$', '')
         WHEN {system} = 'READ' AND length({code}) <= 5 THEN rpad({code}, 5, '.') || '00'
         ELSE {code} END"""
 

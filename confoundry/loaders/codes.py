@@ -45,15 +45,14 @@ def resolve(load: Load, table: str) -> None:
         f"WHEN usual_system IN {sql.literals(v.split())} THEN '{k}'" for k, v in _KINDS.items()
     )
     load.db.execute(
-        rf"""
+        f"""
         CREATE OR REPLACE TEMP TABLE {table} AS
         SELECT * EXCLUDE (written, parsed, key), CASE {kinds} END AS kind FROM (
             SELECT *, CASE WHEN code ISNULL THEN NULL WHEN key ISNULL THEN parsed.system
                            WHEN key IN ('9', '90') THEN 'ICD9CM'
                            WHEN key IN ('10', '100') THEN 'ICD10CM'
                            WHEN key = 'ICD' THEN {_ICD_VERSION} ELSE key END AS usual_system,
-                   if(usual_system IN ('RXNORM', 'SNOMED'), regexp_replace(parsed.code, '\.0$', ''),
-                      parsed.code) AS usual_code
+                   parsed.code AS usual_code
             FROM (SELECT *, {names.system_key(stated)} AS key,
                          (SELECT p FROM (SELECT {coded}) p) AS parsed
                   FROM (SELECT *, code AS written FROM {table})))

@@ -15,9 +15,9 @@ COLUMNS = Columns(
     ("patient", "date"), (*_CONCEPT, "dose", "dose_unit", "sex", "birth_year", *_OTHER_DATES)
 )
 _PATIENT = people.identifier("patient")
-_DOSE = r"^({})\s*(\pL[\pL/ ]*)?$"
-_WITH_POINT = r"\d*\.?\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?"
-_WITH_COMMA = r"\d+(?:,\d+)?|\d{1,3}(?:\.\d{3})+,\d+"
+_DOSE = r"^((?:{})(?:[eE][+-]?\d\d?)?)[\s\pZ]*(\pL[\pL/ ]*)?$"
+_WITH_POINT = r"\d*\.?\d+|[1-9]\d?\d?(?:[,\pZ]\d{3})+(?:\.\d+)?"
+_WITH_COMMA = r"\d+(?:,\d+)?|[1-9]\d?\d?(?:(?:\.\d{3})+,\d+|(?:\pZ\d{3})+(?:,\d+)?)"
 
 
 def run(load: Load) -> None:
@@ -78,7 +78,8 @@ def _doses(load: Load) -> tuple[str, str]:
     fit_point, fit_comma = (f"count(*) FILTER (dose SIMILAR TO {each})" for each in (point, comma))
     has_commas = sql.scalar(load.db, f"SELECT {fit_comma} > {fit_point} FROM sound")
     pattern, thousands = (comma, ".") if has_commas else (point, ",")
-    number = f"replace(replace(regexp_extract(dose, {pattern}, 1), '{thousands}', ''), ',', '.')"
+    digits = rf"regexp_replace(regexp_extract(dose, {pattern}, 1), '[{thousands}\pZ]', '', 'g')"
+    number = f"replace({digits}, ',', '.')"
     unit = f"coalesce(dose_unit, nullif(regexp_extract(dose, {pattern}, 2), ''))"
     return f"try_cast({number} AS FLOAT)", f"lower({unit})"
 

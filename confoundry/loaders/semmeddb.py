@@ -94,7 +94,7 @@ def _rows(
     for file in sources:
         if file.name.endswith(".sql"):
             header = mysql_dump.declared_columns(file)
-            width = len(header or mysql_dump.first_row(file))
+            width = len(header) or mysql_dump.width(file)
             positions = _positions(file, header or layout.split()[:width], wanted)
             yield from mysql_dump.read(load, file, width, positions)
             continue

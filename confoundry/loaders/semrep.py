@@ -90,14 +90,12 @@ def _relations(
 ) -> Iterator[list[str | None]]:
     place: list[str] = []
     sentence: list[str | None] = []
-    with file.text() as text:
-        for line in text:
-            fields = line.rstrip("\n").split("|")
-            if fields[5:6] == ["text"]:
-                place, sentence = fields[:5], [str(next(sentence_ids)), "|".join(fields[8:])]
-            elif fields[5:6] == ["relation"]:
-                if len(fields) == _RELATION_WIDTH:
-                    values = [fields[at] for at in _FIELDS.values()]
-                    yield [*values, *(sentence if fields[:5] == place else (None, None))]
-                else:
-                    odd.append(line.rstrip("\n"))
+    for line in file.lines():
+        fields = line.rstrip("\n").split("|")
+        if fields[5:6] == ["text"]:
+            place, sentence = fields[:5], [str(next(sentence_ids)), "|".join(fields[8:])]
+        elif fields[5:6] == ["relation"] and len(fields) == _RELATION_WIDTH:
+            values = [fields[at] for at in _FIELDS.values()]
+            yield [*values, *(sentence if fields[:5] == place else (None, None))]
+        elif fields[5:6] != ["entity"] and "relation" in fields:
+            odd.append(line.rstrip("\n"))

@@ -20,6 +20,9 @@ Flags = NDArray[np.bool_]
 # Any other gap between two words, such as a space, a hyphen or a slash, makes no token.
 TEXT_END, PARAGRAPH, STOP, LINE, COLON, COMMA, OPEN, CLOSE, QUERY = MARKS = tuple("\0¶.↵:,[]?")
 _SPACE = " "
+# Half of an emoji, as a cut string has, cannot be encoded.
+_NOT_TEXT = re.compile(f"[{TEXT_END}\ud800-\udfff]")
+_LINE_BREAK = re.compile("\r?\r?\n|[\r\v\x85\u2028\u2029]")
 _BEFORE_A_DOT = {
     "title": "Dr|Mrs?|Ms|St|vs",
     "abbreviation": r"(?i:[^\W\d]|dr|mrs?|ms|st|approx|hx|pt|etc|mg|tab|neg|abd)",
@@ -56,7 +59,7 @@ def match_keys(words: Sequence[str]) -> list[str]:
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:
-    joined = TEXT_END + TEXT_END.join(text.replace(TEXT_END, " ") for text in texts) + TEXT_END
+    joined = TEXT_END + TEXT_END.join(_NOT_TEXT.sub(" ", text) for text in texts) + TEXT_END
     cuts, pieces = _cut(joined)
     # Pieces alternate between gaps and words, and start and end with a gap.
     gaps, words = (pieces[first::2].dictionary_encode() for first in (0, 1))
@@ -121,7 +124,8 @@ def _mark(gap: str, capital_follows: bool, before: str) -> str:
         return QUERY
     if ":" in gap:
         return COLON
-    if re.search(r"\n[ \t\r]*\n", gap):
+    gap = _LINE_BREAK.sub("\n", gap)
+    if re.search(r"\n[^\S\n]*\n", gap):
         return PARAGRAPH
     goes_on = before == "abbreviation" or (before == "number" and gap == ".")
     continues = before == "title" or (goes_on and not capital_follows)

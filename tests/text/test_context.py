@@ -81,3 +81,9 @@ def test_any_text_is_cut_in_order_and_within_bounds(texts):
 def test_a_cue_never_reaches_into_another_note(before, after):
     texts = [f"x {before}", "fever", f"{after} x"]
     assert not any(flags[1] for flags in judge(texts, [(0, 1), (0, 5), (0, 1)]).values())
+
+
+@pytest.mark.parametrize("gap", ["\r", "\r\n", "\u2028", "\ud83d\n"], ids=ascii)
+def test_any_line_end_stops_a_denial(gap):
+    text = f"No fever{gap}Rash"
+    assert list(judge([text] * 2, [(3, 8), (len(text) - 4, len(text))])["negated"]) == [True, False]

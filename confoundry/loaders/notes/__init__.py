@@ -30,6 +30,9 @@ COLUMNS = Columns(
     ),
 )
 _CLAMP = {"start": 2, "concept": 5, "exists": 8, "temporal": 9, "modifiers": 10}
+_CLAMP_ROW = re.compile(r"([^\t]*\t){2}\d+-\d+(\t[^\t]*){8}")
+_SAMPLED_FILES, _SAMPLED_CHARACTERS = 10, 1 << 16
+_BATCH_CHARACTERS = 32 << 20
 _LOOKS_LIKE = {"patient": r"patient|person|subject.?id|mrn|^pt|^id$", "date": r"date|time$"}
 
 
@@ -63,16 +66,20 @@ def _patient_or(load: Load, note: str) -> str:
     return f"coalesce({people.identifier('patient')}, {prefix} || {note})"
 
 
-def _first_line(load: Load, file: File) -> str:
+def _first_lines(load: Load, file: File) -> list[str]:
     with file.text(load.source.encoding) as text:
-        return text.readline(delimited.MAX_LINE).rstrip("\n")
+        return text.read(_SAMPLED_CHARACTERS).split("\n")
 
 
 def _is_table(load: Load, file: File) -> bool:
-    """Whether a .txt file starts with a header."""
-    titles = re.split(r'["\s]*[,;|\t]["\s]*', _first_line(load, file).lower().strip('" '))
-    wanted = {"text", "concept", "cui", *map(str.lower, load.source.columns.values())}
-    return len(titles) > 1 and bool(wanted & set(titles))
+    """Whether a .txt file has a header. Below a title, a header must name two of our columns."""
+    mapped = set(map(str.lower, load.source.columns.values()))
+    for number, line in enumerate(_first_lines(load, file)):
+        titles = {each.strip('" \u00a0') for each in re.split("[,;|\t]", line.lower())}
+        named = titles & {*COLUMNS.names, *mapped} if number else titles
+        if len(named) > 1 and named & {"text", "concept", "cui", *mapped}:
+            return True
+    return False
 
 
 def _read_table(load: Load) -> set[str]:
@@ -103,8 +110,9 @@ def _refuse_unmapped(load: Load, header: Header) -> None:
 def _read_files(load: Load, found: Sequence[File]) -> set[str]:
     """Each file is one note, as text or as CLAMP's rows. Its path may name a patient and a date."""
     pattern = re.compile(load.source.file_pattern or "")
-    first = next(filter(None, (_first_line(load, file) for file in found)), "")
-    is_clamp = bool(re.match(r"([^\t]*\t){2}\d+-\d+(\t[^\t]*){8}$", first))
+    # Taken for a note, CLAMP's rows would affirm what they deny, so one odd line must not decide.
+    sampled = islice(filter(any, (_first_lines(load, file) for file in found)), _SAMPLED_FILES)
+    is_clamp = any(map(_CLAMP_ROW.fullmatch, chain.from_iterable(sampled)))
     contents = _clamp_rows(load, found) if is_clamp else _texts(load, found)
 
     def with_origin(batch: pa.Table) -> pa.Table:
@@ -120,11 +128,15 @@ def _read_files(load: Load, found: Sequence[File]) -> set[str]:
 
 
 def _texts(load: Load, found: Sequence[File]) -> Iterator[pa.Table]:
-    remaining = iter(found)
-    while batch := list(islice(remaining, 5_000)):
-        texts = [files.note_text(file, load.source.encoding).strip() or None for file in batch]
-        load.account.read += len(batch)
-        yield pa.table({"text": pa.array(texts, pa.large_string()), "file": list(map(str, batch))})
+    notes, size = {}, 0
+    for file in found:
+        notes[str(file)] = text = files.note_text(file, load.source.encoding).strip()
+        size += len(text)
+        if size > _BATCH_CHARACTERS or file is found[-1]:
+            load.account.read += len(notes)
+            texts = pa.array([text or None for text in notes.values()], pa.large_string())
+            yield pa.table({"text": texts, "file": list(notes)})
+            notes, size = {}, 0
 
 
 def _clamp_rows(load: Load, found: Sequence[File]) -> Iterator[pa.Table]:

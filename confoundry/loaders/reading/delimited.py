@@ -15,13 +15,14 @@ import pyarrow.csv
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders.load import Load
 from confoundry.loaders.reading.files import File
+from confoundry.loaders.reading.limits import MAX_LINE, too_long
 
 log = logging.getLogger(__name__)
 
-MAX_LINE = 4 << 20
+BATCH_BYTES = 128 << 20
+HEAD_LINES = 100
 _END = "\x1a"
-_BATCH_BYTES = 128 << 20
-_SAMPLED_CHARACTERS = csv.field_size_limit()
+SAMPLED_CHARACTERS = csv.field_size_limit()
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Dialect:
         if not self.quote:
             return [line.rstrip("\n").split(self.separator) for line in lines]
         reader = csv.reader(
-            (line[:_SAMPLED_CHARACTERS].replace("\0", "") for line in lines),
+            (line[:SAMPLED_CHARACTERS].replace("\0", "") for line in lines),
             delimiter=self.separator,
             quotechar=self.quote,
             escapechar=self.escape,
@@ -51,12 +52,18 @@ class Dialect:
         return found
 
 
-def head(file: File, encoding: str | None = None, lines: int = 100) -> list[str]:
+def head(file: File, encoding: str | None = None) -> list[str]:
     with file.text(encoding) as text:
-        first = list(islice(io.StringIO(text.read(MAX_LINE)), lines))
+        first = list(islice(io.StringIO(text.read(MAX_LINE + 1)), HEAD_LINES))
     if not any(line.strip() for line in first):
-        raise SourceError(f"{file} is empty. Replace it with a file that has data.")
+        raise empty(file)
+    if len(first[0]) > MAX_LINE:
+        raise too_long(file, "line", MAX_LINE)
     return first
+
+
+def empty(file: File) -> SourceError:
+    return SourceError(f"{file} is empty. Replace it with a file that has data.")
 
 
 def read(
@@ -73,7 +80,8 @@ def read(
     """The named positions of each `width`-field row after the first `skip` lines."""
     with file.text(encoding) as text:
         for _ in range(skip):
-            text.readline()
+            if len(text.readline(MAX_LINE + 1)) > MAX_LINE:
+                raise too_long(file, "line", MAX_LINE)
         yield from parse(load, file, _chunks(text), dialect, width, columns, mend)
 
 
@@ -200,7 +208,7 @@ def _batches(
         for block in reader:
             pending.append(block)
             size += block.nbytes
-            if size > _BATCH_BYTES:
+            if size > BATCH_BYTES:
                 yield pa.Table.from_batches(pending)
                 pending, size = [], 0
         if pending:

@@ -5,21 +5,23 @@ import glob
 import hashlib
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from xopen import xopen
 
 from confoundry.errors import SourceError, one_line
+from confoundry.loaders.reading import limits
 from confoundry.version import __version__
 
-MAX_NOTE = 4 << 20
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 
 
@@ -43,12 +45,11 @@ class File:
         """The decompressed bytes."""
         try:
             with ExitStack() as stack:
-                if self.member:
-                    archive = stack.enter_context(zipfile.ZipFile(self.path))
-                    raw = stack.enter_context(archive.open(self.member))
-                else:
-                    raw = stack.enter_context(self.path.open("rb"))
-                yield stack.enter_context(xopen(raw, "rb", threads=0))
+                raw = stack.enter_context(_member(self) if self.member else self.path.open("rb"))
+                plain = stack.enter_context(xopen(raw, "rb", threads=0))
+                zipped = self.member and _archive(self.path).getinfo(self.member).compress_size
+                metered = limits.Metered(self, plain, lambda: zipped or raw.tell())
+                yield io.BufferedReader(metered, 1 << 16)
         except PermissionError:
             raise SourceError(f"{self} cannot be read. Check its permissions.") from None
         except Exception as error:
@@ -70,6 +71,34 @@ class File:
                     'encoding, such as encoding = "cp1252" or "utf-16".'
                 ) from None
 
+    def lines(self, what: str = "line", limit: int = limits.MAX_LINE) -> Iterator[str]:
+        """A publisher's lines, one at a time."""
+        with self.text() as text:
+            while line := text.readline(limit + 1):
+                if len(line) > limit:
+                    raise limits.too_long(self, what, limit)
+                yield line
+
+
+def _archive(path: Path) -> zipfile.ZipFile:
+    return _opened_archive(path, path.stat().st_ctime_ns)
+
+
+# Opening a zip reads its whole list of members, which must not happen again for each note in it.
+@lru_cache(maxsize=1)
+def _opened_archive(path: Path, changed: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+def _member(file: File) -> IO[bytes]:
+    try:
+        return _archive(file.path).open(file.member)
+    except RuntimeError:
+        raise SourceError(
+            f"{file} needs a password, or is packed in an unusual way. Unpack it yourself, and "
+            "give that path."
+        ) from None
+
 
 def _is_damage(error: Exception) -> bool:
     # Each decompressor has its own error class, and an OSError with a number is the disk's fault.
@@ -88,33 +117,66 @@ def find(patterns: Iterable[str], root: Path) -> list[File]:
     """Every file that some paths name. Each is a file, a folder, a zip or a glob."""
     found: set[File] = set()
     for pattern in patterns:
-        path = root / Path(pattern).expanduser()
-        matches = glob.iglob(str(Path(pattern).expanduser()), root_dir=root, recursive=True)  # noqa: PTH207
-        named = [path] if path.exists() else [root / match for match in matches]
-        files = [file for each in named for file in _expand(each)]
+        expanded = os.path.expanduser(pattern)  # noqa: PTH111
+        path = root / expanded
+        try:
+            named = [path] if path.exists() else _matches(expanded, root)
+            files = [file for each in named for leaf in _walk(each) for file in _unzipped(leaf)]
+        except OSError as error:
+            raise SourceError(
+                f"{path} cannot be read ({one_line(error)}). Check the path and its permissions."
+            ) from None
         if not files:
             problem = "holds no files" if named else "does not exist"
             raise SourceError(f"{path} {problem}. Correct this source's path in confoundry.toml.")
         found.update(files)
-    return sorted(found)
+    # A file that a link also leads to would be counted twice.
+    real = {path: os.path.realpath(path) for path in {file.path for file in found}}
+    return sorted({(real[f.path], f.member): f for f in sorted(found, reverse=True)}.values())
 
 
-def _expand(path: Path) -> Iterator[File]:
-    if path.is_dir():
-        for child in path.iterdir():
-            if not _is_clutter(child.name):
-                yield from _expand(child)
-    elif path.suffix.lower() == ".zip":
-        try:
-            with zipfile.ZipFile(path) as archive:
-                members = [info.filename for info in archive.infolist() if not info.is_dir()]
-        except zipfile.BadZipFile as error:
-            raise _damaged(path, error) from None
-        for member in members:
-            if not any(map(_is_clutter, PurePosixPath(member).parts)):
-                yield File(path, member)
-    else:
+def _matches(pattern: str, root: Path) -> list[Path]:
+    parts = Path(pattern).parts
+    if "**" in parts:
+        # `glob` would follow a loop of links, so the folders are looked over first.
+        for top in _matches(str(Path(*parts[: parts.index("**")])), root):
+            list(_walk(top))
+    return [root / match for match in glob.iglob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+
+
+def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    if (real := path.resolve()) in above:
+        raise SourceError(f"{path} is a link back to a folder that holds it. Remove the link.")
+    if len(above) > limits.MAX_FOLDER_DEPTH:
+        raise SourceError(
+            f"{above[0]} has folders more than {limits.MAX_FOLDER_DEPTH} deep. Give the path of "
+            "the folder that holds the files."
+        )
+    for child in path.iterdir():
+        if not _is_clutter(child.name):
+            yield from _walk(child, (*above, real))
+
+
+def _unzipped(path: Path) -> Iterator[File]:
+    if path.suffix.lower() != ".zip":
         yield File(path)
+        return
+    try:
+        archive = _archive(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise _damaged(path, error) from None
+    limits.unpacked_size(path, archive, path.stat().st_size)
+    for member in archive.namelist():
+        if member.endswith("/") or any(map(_is_clutter, PurePosixPath(member).parts)):
+            continue
+        if member.lower().endswith(".zip"):
+            raise SourceError(
+                f"{path} holds another zip, {member}. Unpack the outer one, and give that path."
+            )
+        yield File(path, member)
 
 
 def _is_clutter(name: str) -> bool:
@@ -149,9 +211,7 @@ def fingerprint(files: Sequence[File], *settings: object) -> str:
 def note_text(file: File, encoding: str) -> str:
     """A whole note, with its line ends as they are, so that offsets match the file."""
     with file.text(encoding, newline="") as text:
-        note = text.read(MAX_NOTE + 1)
-    if len(note) > MAX_NOTE:
-        raise SourceError(
-            f"{file} is over {MAX_NOTE >> 20} MB, too long for one note. Split it into notes."
-        )
+        note = text.read(limits.MAX_NOTE + 1)
+    if len(note) > limits.MAX_NOTE:
+        raise limits.too_long(file, "note", limits.MAX_NOTE)
     return note

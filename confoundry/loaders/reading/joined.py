@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from confoundry import sql
 from confoundry.errors import SourceError
+from confoundry.loaders import people
 from confoundry.loaders.load import Load
 from confoundry.loaders.reading import files
 from confoundry.loaders.reading.header import Header
@@ -28,9 +29,14 @@ def read_joined(load: Load, view: str, columns: Columns) -> Header:
         before = load.account.kept
         other = read_table(lookup, f"{key}_rows", Columns((key,), lacking), found)
         load.skip(load.account.kept - before, "used only to look up other columns")
+        # Code 250.0 is not code 250, but one file may have patient 7 where another has 7.0.
+        title = keys[key].lower()
+        is_id = title.endswith("id") or title == source.columns.get("patient", "patient").lower()
+        same = people.identifier if is_id else str
         load.db.execute(
             f"""CREATE TEMP TABLE {key}_lookup AS
-                SELECT DISTINCT * EXCLUDE (file) FROM {key}_rows WHERE {key} NOTNULL"""
+                SELECT DISTINCT * EXCLUDE (file) REPLACE ({same(key)} AS {key})
+                FROM {key}_rows WHERE {key} NOTNULL"""
         )
         if sql.count(load.db, f"(SELECT 1 FROM {key}_lookup GROUP BY {key} HAVING count(*) > 1)"):
             raise SourceError(
@@ -40,7 +46,7 @@ def read_joined(load: Load, view: str, columns: Columns) -> Header:
         taken |= {name: f"{key}_lookup.{name}" for name in lacking if name in other.found}
         header.found |= other.found
         header.others += other.others
-        joins += f" LEFT JOIN {key}_lookup USING ({key})"
+        joins += f" LEFT JOIN {key}_lookup ON {key}_lookup.{key} = {same(f'main.{key}')}"
     for name in (*columns.required, *source.columns):
         if name not in taken:
             raise header.missing(main[0], name)

@@ -7,12 +7,11 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
 
 from confoundry import sql
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders.load import Load
-from confoundry.loaders.reading import delimited
+from confoundry.loaders.reading import delimited, spreadsheet, values
 from confoundry.loaders.reading.database import DatabaseTable
 from confoundry.loaders.reading.delimited import Dialect
 from confoundry.loaders.reading.files import File, named
@@ -20,11 +19,10 @@ from confoundry.loaders.reading.header import Header
 from confoundry.loaders.source import Columns
 
 TABLE_SUFFIX = r"\.(csv|tsv|tab|txt|parquet|xlsx|xls|ods)"
-_NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NULL", "Null", "null", "NaN", "nan", "NAN", "\\N", "-")
 _SEVERAL_ROWS = r"\n.*[,;\t|\n]"
 # Prose may have lines and commas, but not a line that starts with an id and a date.
 _ROW_START = r'\n("?[\w-]*\d[\w-]*"?[,;\t|]){1,3}"?\d+[-/.]\d+[-/.]\d+[ T\d:]*"?[,;\t|]'
-_PROSE = ("text", "note_text", "sentence", "synonyms", "modifiers", "term_modifiers")
+_PROSE = (*values.NOTE_COLUMNS, "sentence", "synonyms", "modifiers", "term_modifiers")
 
 
 def read_table(
@@ -46,7 +44,7 @@ def read_table(
     mapped = () if source.join or not source.name else source.columns
     header = Header(titles, (*columns.required, *mapped, *filters), published, bool(source.name))
     batches = (
-        _cleaned(batch, columns.required)
+        values.cleaned(batch, columns.required)
         for file in (data_files(load) if files is None else files)
         for batch in _read(load, file, header)
     )
@@ -76,16 +74,6 @@ def data_files(load: Load) -> Sequence[File]:
     return named(load.files, rf"(?!readme|licen[cs]e).*{TABLE_SUFFIX}") or load.files
 
 
-def _cleaned(batch: pa.Table, required: Sequence[str]) -> pa.Table:
-    """Trim each value, and blank the ones that say that there is none."""
-    columns = {}
-    for name in batch.column_names[:-1]:
-        values = pc.utf8_trim(batch[name].cast(pa.string()), " \t\n\u00a0")
-        blanks = pa.array(["", *(() if name in required else _NO_VALUE)])
-        columns[name] = pc.if_else(pc.is_in(values, blanks), None, values)
-    return pa.table({**columns, "file": batch["file"]})
-
-
 def whole_number(text: str) -> str:
     """SQL for a count however it is written: 1200, 1200.0, 1,200 or 1 200. NULL if it is not one.
 
@@ -106,7 +94,7 @@ def _read(load: Load, file: File, header: Header) -> Iterator[pa.Table]:
     elif file.name.endswith(".parquet"):
         batches = _read_parquet(load, file, header)
     elif file.name.endswith((".xlsx", ".xls", ".ods")):
-        batches = _read_spreadsheet(load, file, header)
+        batches = (delimited.labelled(load, file, each) for each in spreadsheet.read(file, header))
     else:
         batches = _read_text(load, file, header)
     for batch in batches:
@@ -147,7 +135,8 @@ def _read_text(load: Load, file: File, wanted: Header) -> Iterator[pa.Table]:
     def spaced(line: str) -> list[list[str]]:
         # A space before an opening quote hides it from the fast parser.
         fields = dialect.split(line)
-        return [fields] if len(fields) == width and "\n" not in line else []
+        is_whole = "\n" not in line and len(line) <= delimited.SAMPLED_CHARACTERS
+        return [fields] if is_whole and len(fields) == width else []
 
     return delimited.read(
         load, file, dialect, width, positions, skip=at + 1, encoding=encoding, mend=spaced
@@ -161,13 +150,21 @@ def _read_parquet(load: Load, file: File, wanted: Header) -> Iterator[pa.Table]:
             parquet = pq.ParquetFile(file.path if plain else io.BytesIO(raw.read()))
             header = parquet.schema_arrow.names
             titles = {name: header[at] for name, at in wanted.locate(file, header).items()}
-            for batch in parquet.iter_batches(1 << 20, columns=list(set(titles.values()))):
+            for batch in parquet.iter_batches(
+                _batch_rows(parquet.metadata), columns=list(set(titles.values()))
+            ):
                 text = {name: _as_text(batch[title]) for name, title in titles.items()}
                 yield delimited.labelled(load, file, text)
         except pa.ArrowException as error:
             raise SourceError(
                 f"{file} cannot be read as Parquet ({one_line(error)}). Export it again."
             ) from None
+
+
+def _batch_rows(stored: pq.FileMetaData) -> int:
+    """A million rows at a time, or fewer where they are as long as notes."""
+    size = sum(stored.row_group(n).total_byte_size for n in range(stored.num_row_groups))
+    return min(1 << 20, 1 + delimited.BATCH_BYTES * stored.num_rows // (size + 1))
 
 
 def _as_text(column: pa.Array) -> pa.Array:
@@ -178,32 +175,3 @@ def _as_text(column: pa.Array) -> pa.Array:
         except pa.ArrowInvalid:
             return column.cast(pa.string())
     return column.cast(pa.string())
-
-
-def _read_spreadsheet(load: Load, file: File, wanted: Header) -> Iterator[pa.Table]:
-    with file.open() as raw:
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(raw.read()))
-            sheets = [
-                book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-                for name in book.sheet_names
-            ]
-        except CalamineError as error:
-            raise SourceError(
-                f"{file} cannot be read as a spreadsheet ({one_line(error)}). Save it again."
-            ) from None
-    found = [(rows, rows.index(max(rows[:100], key=wanted.score))) for rows in sheets if rows]
-    if not found:
-        raise SourceError(f"{file} is empty. Replace it with a file that has data.")
-    found.sort(key=lambda sheet: wanted.score(sheet[0][sheet[1]]), reverse=True)
-    tables = [(rows, at) for rows, at in found if wanted.fits(rows[at])]
-    for rows, at in tables or found:
-        positions = wanted.locate(file, rows[at])
-        cells = {k: [_cell_text(row[i]) for row in rows[at + 1 :]] for k, i in positions.items()}
-        yield delimited.labelled(
-            load, file, {k: pa.array(v, pa.string()) for k, v in cells.items()}
-        )
-
-
-def _cell_text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
