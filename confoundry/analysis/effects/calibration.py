@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize
 from scipy.special import ndtr, softmax
 
-from confoundry.analysis.effects.intervals import Interval, Z
-from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.arrays import Flags, Floats, Z
+from confoundry.analysis.effects.intervals import Interval
 
 FEWEST_CONTROLS = 5
 _OUTLYING_Z, _MOST_OUTLIERS, _LEAST_SD = 4, 0.06, 0.1

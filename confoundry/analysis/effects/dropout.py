@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
+from confoundry.analysis.arrays import Flags
 from confoundry.analysis.effects import propensity
-from confoundry.analysis.effects.logistic import Flags
 
 # Strata are this far apart in log odds, with up to this many on each side of the median.
 _WIDTH, _EACH_SIDE = 0.6, 4

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from confoundry.analysis.arrays import Flags, Floats
 from confoundry.analysis.effects import propensity
 from confoundry.analysis.effects.intervals import Effect
-from confoundry.analysis.effects.logistic import Flags, Floats
 
 
 @dataclass(frozen=True)

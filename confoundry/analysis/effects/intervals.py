@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-Z = 1.959963984540054
+from confoundry.analysis.arrays import Z
 
 
 class Interval(NamedTuple):

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from scipy.special import logit
 from threadpoolctl import ThreadpoolController
 
-from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.arrays import Flags, Floats
 from confoundry.errors import QuestionError
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from confoundry.analysis.arrays import Flags, Floats
 
 _MOST_STEPS = 35
 _SETTLED = 1e-9
@@ -45,7 +44,7 @@ def fit(design: ArrayLike, cases: ArrayLike, totals: ArrayLike) -> Fit:
     return Fit(coefficients, errors, not settled)
 
 
-def independent_columns(gram: Floats) -> NDArray[np.bool_]:
+def independent_columns(gram: Floats) -> Flags:
     """Which columns are no combination of those before them, given their inner products."""
     rest, free = gram.copy(), np.zeros(len(gram), bool)
     for at in range(len(gram)):

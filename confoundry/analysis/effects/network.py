@@ -11,7 +11,7 @@ from itertools import permutations
 import numpy as np
 from scipy.special import chdtrc
 
-from confoundry.analysis.effects.logistic import Floats
+from confoundry.analysis.arrays import Floats
 from confoundry.analysis.kernels import kernel
 
 Arcs = Collection[tuple[int, int]]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from confoundry.analysis.arrays import Flags, Floats, Z
 from confoundry.analysis.effects import calibration, estimators, propensity, risk, sums, verdict
-from confoundry.analysis.effects.intervals import Effect, Interval, Z
+from confoundry.analysis.effects.intervals import Effect, Interval
 from confoundry.analysis.effects.learners import Learners
-from confoundry.analysis.effects.logistic import Flags, Floats
 from confoundry.analysis.effects.propensity import Propensity
 from confoundry.disclosure import is_small
 

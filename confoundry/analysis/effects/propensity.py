@@ -6,8 +6,8 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
 
+from confoundry.analysis.arrays import Flags, Floats
 from confoundry.analysis.effects import sums
-from confoundry.analysis.effects.logistic import Flags, Floats
 
 TARGETS = ("overlap", "att", "ate")
 MAX_DIFFERENCE, _TRIFLE = 0.1, 0.01

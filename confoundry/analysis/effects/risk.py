@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
-from confoundry.analysis.effects.intervals import Effect, Interval, Z
-from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.arrays import Flags, Floats, Z
+from confoundry.analysis.effects.intervals import Effect, Interval
 
 Days = NDArray[np.int64]
 

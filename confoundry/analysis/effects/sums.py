@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
-from confoundry.analysis.effects.logistic import Flags, Floats
+from confoundry.analysis.arrays import Flags, Floats
 from confoundry.analysis.kernels import kernel
 
 # The pieces do not depend on the machine, so neither does the rounding.

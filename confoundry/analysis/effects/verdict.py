@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from confoundry.analysis.arrays import Flags, Floats
 from confoundry.analysis.effects.calibration import FEWEST_CONTROLS
-from confoundry.analysis.effects.logistic import Flags, Floats
 from confoundry.analysis.effects.propensity import MAX_DIFFERENCE
 from confoundry.analysis.effects.risk import Days
 

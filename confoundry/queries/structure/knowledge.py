@@ -52,9 +52,11 @@ class Knowledge:
         found = self.claims.touching(members, predicates)
         return self._merge(self.rulings.apply(found, set(members), both_ends=False))
 
-    def among(self, numbers: Sequence[int]) -> pd.DataFrame:
+    def among(
+        self, numbers: Sequence[int], predicates: Collection[str] = arrows.DIRECTED
+    ) -> pd.DataFrame:
         members = [member for number in numbers for member in self.members(number)]
-        found = self.claims.among(members, arrows.DIRECTED)
+        found = self.claims.among(members, predicates)
         return self._merge(self.rulings.apply(found, set(members), both_ends=True))
 
     def concepts(self, numbers: Collection[int]) -> pd.DataFrame:
