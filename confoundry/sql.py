@@ -124,3 +124,9 @@ def append(db: Patients, folder: Path, query: str, *, for_look_up: bool = False)
         return cast(Any, db).append(folder, query)
     blocks = ", ROW_GROUP_SIZE 4096" if for_look_up else ""
     return scalar(db, f"COPY ({query}) TO {literal(next_part(folder))} (FORMAT parquet{blocks})")
+
+
+def store(db: Patients, folder: Path, query: str, view: str | None = None) -> None:
+    """Append, and show the stored rows as a view, by default of the folder's name."""
+    append(db, folder, query)
+    db.execute(f"CREATE VIEW {view or folder.name} AS FROM {scan(folder)}")

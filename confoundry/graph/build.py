@@ -43,13 +43,12 @@ def build(
             home = clinical if table in tables.CLINICAL else db
             home.execute(f"CREATE VIEW {table.name} AS FROM {record.rows(table, loads)}")
         stated = {name: settings["populations"].get(name) for name in sources}
-        populations.number(db, clinical, stated)
+        populations.number(db, clinical, folder, stated)
         log.info("Linking concepts")
         linking.link(db)
         dictionary.write(db, folder, [sources.index(name) for name in settings["term_lists"]])
         notes.find(db, folder, loads)
         concepts.write(db, folder)
-        record.write_keys(db, clinical, folder)
         linkage = concepts.linkage(db, sources)
         log.info("Counting claims")
         literature = claims.write(db, graph, sources)

@@ -19,6 +19,7 @@ _EXACT = {
     # Else Spark would replace ${...} in users' text.
     "spark.sql.variable.substitute": "false",
     "spark.sql.ansi.enabled": "true",
+    "spark.sql.jsonGenerator.ignoreNullFields": "false",
 }
 _starting = threading.Lock()
 
@@ -38,9 +39,9 @@ def session(engine: str) -> Any:
             "Confoundry's folder."
         ) from None
     _check_listening(engine)
-    with _starting, failures(engine), warnings.catch_warnings():
-        # Only Arrow tables cross to Spark, so its doubt about pandas 3 does not apply.
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    # Only Arrow tables cross to Spark, so its doubt about pandas 3 does not apply.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    with _starting, failures(engine):
         opened = _connect(engine) if engine.startswith("sc://") else _drive(engine)
         for key, value in _EXACT.items():
             opened.conf.set(key, value)
@@ -76,7 +77,10 @@ def _advice(error: Exception) -> str:
         return "Install Confoundry on the workers, in the same version of Python as here."
     if "JAVA_GATEWAY_EXITED" in str(error):
         return "Install Java 17 or 21, or point JAVA_HOME to it."
-    return "Check this source's path, schema and scratch, and the cluster's log."
+    return (
+        "Check this source's path, schema and scratch, and the cluster's log. If prepared tables "
+        "are gone, refresh with --force."
+    )
 
 
 def _check_listening(engine: str) -> None:
@@ -103,7 +107,7 @@ def _drive(engine: str) -> Any:
     from pyspark.sql import SparkSession
 
     if running := SparkContext._active_spark_context:
-        if running.master.partition("[")[0] != engine.partition("[")[0]:
+        if str(running.master).partition("[")[0] != engine.partition("[")[0]:
             raise SparkError(
                 f"This Python process already drives Spark at {running.master}, so it cannot use "
                 f"{engine}. Give the source that engine, or start a new process."
@@ -124,8 +128,8 @@ def driver_settings(engine: str) -> dict[str, Any]:
     }
     if is_on_this_machine(engine):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings |= {
-            "spark.driver.host": "127.0.0.1",
             "spark.ui.enabled": "false",
             "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
         }

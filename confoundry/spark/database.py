@@ -111,7 +111,13 @@ class SparkDatabase:
         return self._view_of(one.unionByName(other, allowMissingColumns=True))
 
     def _sent_up(self, relation: str) -> Any:
-        return self.session.createDataFrame(self._local.sql(f"FROM {relation}").to_arrow_table())
+        found = self._local.sql(f"FROM {relation}")
+        if len(rows := found.to_arrow_table()):
+            return self.session.createDataFrame(rows)
+        nulls = (
+            f"NULL::{k} AS {sql.quoted(c)}" for c, k in zip(found.columns, found.types, strict=True)
+        )
+        return self._frame(f"SELECT {', '.join(nulls)} WHERE false")
 
     def _cache(self, frame: Any) -> Any:
         self._cached.append(frame.persist())

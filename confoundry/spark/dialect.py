@@ -51,7 +51,7 @@ def _rewritten(node: exp.Expr) -> exp.Expr | None:
         case exp.RegexpFullMatch():
             pattern = exp.Literal.string(rf"^(?:{node.expression.name})\z")
             return _call("regexp_like", node.this, pattern)
-        case exp.DateDiff() if node.unit.name == "DAY":
+        case exp.DateDiff() if node.text("unit") == "DAY":
             # sqlglot's form goes through timestamps, and so through the session's time zone.
             return _call("datediff", node.this, node.expression)
         case exp.Anonymous() if node.name.lower() == "try_strptime":

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 # In the store, a note for each load or release that has tables in a scratch of the user's.
 _LEDGER = "on-spark"
+# And the loads that failed, which are kept until the next refresh.
+FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Scratch:
         owner = pointer.parents[1]
         if self.place:
             (ledger := owner.parents[1] / _LEDGER).mkdir(exist_ok=True)
-            durable.replace(ledger / owner.name, json.dumps(asdict(self)))
+            note = {"scratch": asdict(self), "writer": str(ledger / owner.name)}
+            durable.replace(ledger / owner.name, json.dumps(note))
         if self._is_schema:
             rows.write.saveAsTable(self.address(pointer))
         else:
@@ -90,9 +93,14 @@ def unglobbed(address: str) -> str:
 def clean(store: Path, engine: str | None) -> None:
     """Drop the tables of the loads and releases that the workspace no longer keeps."""
     for note in sorted((store / _LEDGER).glob("2*")):
-        if any((store / kind / note.name).exists() for kind in ("loads", "releases")):
+        if any((store / kind / note.name).exists() for kind in ("loads", "releases", FAILED)):
             continue
-        scratch = Scratch(**json.loads(note.read_text()))
+        noted = json.loads(note.read_text())
+        scratch, writer = Scratch(**noted["scratch"]), Path(noted["writer"])
+        if writer.exists() and not writer.samefile(note):
+            # This workspace is a copy, and the original may still use the tables.
+            note.unlink()
+            continue
         try:
             session = cluster.session(engine or scratch.engine)
             with cluster.failures(engine or scratch.engine):

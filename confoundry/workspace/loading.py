@@ -18,7 +18,7 @@ from confoundry.loaders.omop import on_spark
 from confoundry.loaders.reading import database, download, files
 from confoundry.loaders.reading.files import File
 from confoundry.loaders.source import Source
-from confoundry.spark.scratch import Scratch
+from confoundry.spark.scratch import FAILED, Scratch
 from confoundry.workspace.checksums import checksums
 from confoundry.workspace.store import Store, remove_others
 
@@ -49,6 +49,10 @@ def load_source(
             if previous and not force:
                 _check_size(load, previous)
         except SourceError as error:
+            if source.engine:
+                # Out of the way of cleaning, which would take the rows set aside with it.
+                (store.folder / FAILED).mkdir(exist_ok=True)
+                load.folder = load.folder.rename(store.folder / FAILED / load.folder.name)
             rejected = _export_rejected(load, store)
             raise SourceError(
                 f"{error} The rows set aside are in {rejected}." if rejected else error

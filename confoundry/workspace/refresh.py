@@ -23,7 +23,7 @@ from confoundry.version import __version__
 from confoundry.workspace import history, servers
 from confoundry.workspace.config import Config
 from confoundry.workspace.loading import load_source, rejected_file
-from confoundry.workspace.store import Release, Store
+from confoundry.workspace.store import Release, Store, remove_others
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ def refresh(config: Config, store: Store, *, force: bool, take_over: bool) -> pd
     with store.locked() as scratch:
         # A killed refresh may have left gigabytes behind.
         store.clean()
+        remove_others(store.folder / spark_scratch.FAILED, set())
         current = store.release(store.current_name())
         before = current.manifest["sources"] if current else {}
         try:

@@ -8,7 +8,7 @@ from confoundry.graph.schema import GraphTables
 
 
 def write(db: sql.Database, folder: Path) -> None:
-    """Store `concepts` and `names`, and make `links` (source, term, concept)."""
+    """Store `concepts`, `names` and `links` (source, term, concept)."""
     vague = names.any_of(names.VAGUE_WORDS)
     db.execute(
         f"""
@@ -41,6 +41,8 @@ def write(db: sql.Database, folder: Path) -> None:
         SELECT DISTINCT source, term, concept FROM placed JOIN concepts USING (id)
         """
     )
+    # With it, a question can read single reports and prescriptions, which no release copies.
+    sql.append(db, folder / "links", "FROM links")
     _write_names(db, folder)
     sql.append(
         db,
@@ -59,7 +61,6 @@ def write_nodes(db: sql.Database, patients: sql.Patients, graph: GraphTables) ->
     common = f"""SELECT concept FROM {sql.scan(graph.folder / "first_events")}
                  GROUP BY concept HAVING count(*) >= {tables.SMALLEST_SHOWN_COUNT}"""
     sql.bring(patients, db, "common_in_records", common)
-    sql.bring(patients, db, "patient_sources", "SELECT source FROM populations")
     sql.append(
         db,
         graph.concepts,

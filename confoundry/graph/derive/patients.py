@@ -8,24 +8,27 @@ from confoundry import sql
 
 def write(db: sql.Patients, folder: Path) -> None:
     """Store `people`, `periods` and `first_events`."""
+    # Where a person's sources disagree, the value is unknown.
+    sql.store(
+        db,
+        folder / "people",
+        """SELECT person, min(population) AS population,
+                  if(min(sex) = max(sex), min(sex), NULL) AS sex,
+                  if(min(birth_year) = max(birth_year), min(birth_year), NULL) AS birth_year,
+                  min(death_date) AS death_date
+           FROM people JOIN identities USING (source, patient) GROUP BY person""",
+        view="persons",
+    )
     db.execute(
         """
         CREATE VIEW person_events AS
         SELECT source, person, term, date FROM events JOIN identities USING (source, patient);
-        -- Where a person's sources disagree, the value is unknown.
-        CREATE TEMP TABLE persons AS
-        SELECT person, min(population) AS population,
-               if(min(sex) = max(sex), min(sex), NULL) AS sex,
-               if(min(birth_year) = max(birth_year), min(birth_year), NULL) AS birth_year,
-               min(death_date) AS death_date
-        FROM people JOIN identities USING (source, patient) GROUP BY person;
         CREATE TEMP TABLE spans AS
         SELECT source, person, min(date) AS first_day, max(date) AS last_day
         FROM (SELECT source, person, date FROM person_events
               UNION ALL SELECT source, person, date FROM numbered_notes) GROUP BY ALL
         """
     )
-    sql.append(db, folder / "people", "FROM persons")
     _write_periods(db, folder)
     # A note's "history of" shows that something had happened, but not when: it is no `onset`.
     sql.append(
@@ -58,7 +61,7 @@ def _write_periods(db: sql.Patients, folder: Path) -> None:
     """
     db.execute(
         """
-        CREATE TEMP TABLE stretches AS
+        CREATE VIEW stretches AS
         WITH stated AS (
             SELECT person, population, first_day, last_day
             FROM periods JOIN identities USING (source, patient)

@@ -1,6 +1,7 @@
 """Decide which sources' patient ids name the same people."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -8,8 +9,10 @@ from confoundry import sql
 from confoundry.errors import ConfigError
 
 
-def number(db: sql.Database, patients: sql.Patients, stated: Mapping[str, str | None]) -> None:
-    """Make `identities` (source, patient, person, population), from each source's `population`.
+def number(
+    db: sql.Database, patients: sql.Patients, folder: Path, stated: Mapping[str, str | None]
+) -> None:
+    """Store `identities` (source, patient, person, population), from each source's `population`.
 
     A source that states none is a population by itself, unless it shares ids with another: then
     only the user can tell one hospital's two files from two hospitals.
@@ -22,25 +25,28 @@ def number(db: sql.Database, patients: sql.Patients, stated: Mapping[str, str | 
         }
     )
     db.register("source_rows", sources)
-    # People are numbered in order of id: within each prefix first, so that Spark can share it out.
-    patients.execute(
-        """
-        CREATE TEMP TABLE populations AS
-        SELECT *, coalesce(stated, name) AS population FROM source_rows
-        WHERE source IN (SELECT source FROM people);
-        CREATE TEMP TABLE ranked_ids AS
-        SELECT *, dense_rank() OVER (PARTITION BY population, prefix ORDER BY patient) AS rank
-        FROM (SELECT source, patient, population, left(patient, 4) AS prefix
-              FROM people JOIN populations USING (source));
-        CREATE TEMP TABLE identities AS
-        SELECT source, patient, population, (before + rank)::INTEGER AS person
-        FROM ranked_ids JOIN (
-            SELECT population, prefix, sum(n) OVER (ORDER BY population, prefix) - n AS before
-            FROM (SELECT population, prefix, max(rank) AS n FROM ranked_ids GROUP BY ALL)
-        ) USING (population, prefix)
-        """
+    sql.bring(patients, db, "patient_sources", "SELECT DISTINCT source FROM people")
+    db.execute(
+        """CREATE TEMP TABLE populations AS SELECT *, coalesce(stated, name) AS population
+           FROM source_rows SEMI JOIN patient_sources USING (source)"""
     )
-    if sql.count(patients, "populations") > 1:
+    # People are numbered in order of id: within each prefix first, so that Spark can share it out.
+    sql.store(
+        patients,
+        folder / "identities",
+        """
+        WITH ids AS (
+            SELECT source, patient, population, left(patient, 4) AS prefix
+            FROM people JOIN populations USING (source)
+        ), offsets AS (
+            SELECT population, prefix, sum(n) OVER (ORDER BY population, prefix) - n AS before
+            FROM (SELECT population, prefix, count(DISTINCT patient) AS n FROM ids GROUP BY ALL))
+        SELECT source, patient, population, (before + rank)::INTEGER AS person
+        FROM (SELECT *, dense_rank() OVER (PARTITION BY population, prefix ORDER BY patient) AS rank
+              FROM ids) JOIN offsets USING (population, prefix)
+        """,
+    )
+    if sql.count(db, "populations") > 1:
         _check(patients)
 
 

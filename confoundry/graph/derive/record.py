@@ -1,4 +1,4 @@
-"""Read the sources' own tables as one, and keep what ties their rows to a release."""
+"""Read the sources' own tables as one."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,12 +15,6 @@ def rows(table: tables.Table, loads: Mapping[str, Path]) -> str:
         for number, load in enumerate(loads.values())
     )
     return f"({' UNION ALL '.join(scans)})"
-
-
-def write_keys(db: sql.Database, patients: sql.Patients, folder: Path) -> None:
-    """With these, a question can read single reports and prescriptions, which no release copies."""
-    sql.append(db, folder / "links", "FROM links")
-    sql.append(patients, folder / "identities", "FROM identities")
 
 
 def scratch_of(loads: Mapping[str, Path]) -> Scratch | None:

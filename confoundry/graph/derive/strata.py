@@ -48,7 +48,7 @@ class _OnSpark:
         db.execute(
             f"""CREATE TEMP TABLE {self._name} AS
                 FROM (SELECT subject, object, {sums} FROM {self._name} GROUP BY ALL)
-                SORT BY subject"""
+                ORDER BY subject"""
         )
 
     def tally(self, rows: range, cells: np.ndarray) -> None:

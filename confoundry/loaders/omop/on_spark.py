@@ -33,14 +33,14 @@ class SparkTable(DatabaseTable):
 
     def read(self, columns: Sequence[str]) -> Iterator[Sequence[pa.Array]]:
         """Bring a table of the vocabulary here."""
-        listed = ", ".join(f"{self.text(column)} AS c{n}" for n, column in enumerate(columns))
+        listed = ", ".join(f"{self.as_text(column)} AS c{n}" for n, column in enumerate(columns))
         rows = f"(SELECT {listed} FROM {self.quoted})"
         slices = sql.count(self.cursor, self.quoted) // _ROWS_AT_ONCE + 1
         for number in range(slices):
             found = self.cursor.sql(f"FROM {rows} WHERE pmod(hash(c0), {slices}) = {number}")
             yield from (batch.columns for batch in found.to_arrow_reader())
 
-    def text(self, column: str) -> str:
+    def as_text(self, column: str) -> str:
         """SQL for a column as `read_table` would give it."""
         kind, value = self.kinds[self.columns.index(column)], sql.quoted(column)
         if re.match("float|double|decimal", kind):
@@ -97,15 +97,15 @@ def show(load: Load, view: str, columns: Columns, found: Sequence[File]) -> None
     for table in cast(Sequence[SparkTable], found):
         header = Header({c: c for c in columns.names}, columns.required, published=True)
         places = header.locate(table, table.columns)
-        values |= {column: table.text(table.columns[at]) for column, at in places.items()}
+        values |= {column: table.as_text(table.columns[at]) for column, at in places.items()}
         values["file"], rows = sql.literal(table), f"FROM {table.quoted}"
     listed = ", ".join(f"{value} AS {column}" for column, value in values.items())
     load.db.execute(
         f"""CREATE VIEW {view} AS FROM (SELECT {listed} {rows})
             WHERE coalesce({", ".join(columns.names)}) NOTNULL"""
     )
-    for table in found:
-        load.count_read(table, sql.count(load.db, view))
+    for file in found:
+        load.count_read(file, sql.count(load.db, view))
 
 
 def _shown(db: SparkDatabase, source: Source, number: int, named: tuple[str, Any]) -> File:

@@ -53,8 +53,8 @@ def counts(context: Context, families: pd.DataFrame) -> pd.DataFrame:
         )
         SELECT * EXCLUDE (before, repeat_cases, repeat_users), coalesce(before, 0) AS before,
                coalesce(repeat_cases, 0) AS repeat_cases, coalesce(repeat_users, 0) AS repeat_users
-        FROM (SELECT *, sum(cases) OVER same - cases AS other_cases,
-                     sum(fresh_cases) OVER same - fresh_cases AS other_fresh_cases
+        FROM (SELECT *, (sum(cases) OVER same) - cases AS other_cases,
+                     (sum(fresh_cases) OVER same) - fresh_cases AS other_fresh_cases
               FROM followed WINDOW same AS (PARTITION BY outcome))
         JOIN by_drug USING (drug) LEFT JOIN repeaters USING (drug)
         LEFT JOIN preceded USING (drug, outcome) LEFT JOIN repeated USING (drug, outcome)
