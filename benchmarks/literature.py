@@ -4,13 +4,20 @@ python -m benchmarks.literature FOLDER [--predications N] [--seed N]
 """
 
 import statistics
-import time
 from functools import partial
 from pathlib import Path
 
 import confoundry
-from benchmarks.measure import options, refresh, report, run, simulated, workspace
+from benchmarks.measure import options, refresh, report, run, simulated, timed, workspace
+from confoundry.api.workspace import Workspace
 from confoundry.simulation import World, literature
+
+
+def milliseconds(kg: Workspace, pairs: list[tuple[str, str]]) -> float:
+    def ask(pair: tuple[str, str]) -> None:
+        assert len(kg.evidence(*pair))
+
+    return 1000 * statistics.median(timed(partial(ask, pair)) for pair in pairs)
 
 
 def time_evidence(folder: Path) -> None:
@@ -23,16 +30,10 @@ def time_evidence(folder: Path) -> None:
                 f"""MATCH (s:Concept)-[r:CAUSES]->(o:Concept) WHERE r.citations {condition}
                     RETURN s.id AS subject, o.id AS object LIMIT 20"""
             )
-            times = []
-            # In the second round, the pages that a claim needs are in memory.
-            for subject, object in 2 * list(claims.itertuples(index=False)):
-                start = time.perf_counter()
-                assert len(kg.evidence(subject, object))
-                times.append(1000 * (time.perf_counter() - start))
-            if times:
-                first, warm = (
-                    statistics.median(times[at:][: len(claims)]) for at in (0, len(claims))
-                )
+            pairs = list(claims.itertuples(index=False))
+            if pairs:
+                # In the second round, the pages that a claim needs are in memory.
+                first, warm = (milliseconds(kg, pairs) for _ in range(2))
                 measured = f"median {warm:.0f} ms ({first:.0f} ms the first time)"
                 report(f"evidence, {label}", measured, "200 ms", max(first, warm) < 200)
 

@@ -1,5 +1,6 @@
 """The graph's schema, declared once, and where a release keeps its rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,12 +63,13 @@ RELATIONSHIPS = {
 }
 
 
+def _table(name: str, columns: Mapping[str, str]) -> tables.Table:
+    return tables.Table(name, ",".join(map(" ".join, columns.items())))
+
+
 # Every co-occurring pair, by concept number. The graph may hold only the largest.
 PAIR_PROPERTIES = {name: kind for name, kind in _CO_OCCURRENCE.items() if name != "managed"}
-PAIRS = tables.Table(
-    "cooccurrence",
-    "subject INTEGER, object INTEGER, " + ",".join(map(" ".join, PAIR_PROPERTIES.items())),
-)
+PAIRS = _table("cooccurrence", {"subject": "INTEGER", "object": "INTEGER", **PAIR_PROPERTIES})
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,7 @@ class GraphTables:
         else:
             ends = {"subject": "VARCHAR", "object": "VARCHAR"}
             folder, columns = self.relationships(name), ends | RELATIONSHIPS[name]
-        layout = ",".join(f"{key} {kind}" for key, kind in columns.items())
-        return tables.Table(folder.name, layout).scan(folder.parent)
+        return _table(folder.name, columns).scan(folder.parent)
 
     def present(self) -> list[str]:
         """The relationship types that have rows."""
