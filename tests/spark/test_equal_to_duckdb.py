@@ -73,7 +73,7 @@ def assert_same(one, other):
 
 def test_the_graph_is_the_same(here, there):
     one, other = release(here).folder, release(there).folder
-    kinds = {folder.name for folder in one.glob("relationships/*")}
+    kinds = {part.parent.name for each in (one, other) for part in each.glob("relationships/*/*")}
     assert "CO_OCCURS_WITH" in kinds
     for table in ("nodes", "cooccurrence", *(f"relationships/{kind}" for kind in kinds)):
         assert rows(one / table) == rows(other / table), table
