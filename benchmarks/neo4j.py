@@ -6,7 +6,6 @@ python -m benchmarks.neo4j FOLDER
 import shutil
 import statistics
 import sys
-import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -15,8 +14,10 @@ from pathlib import Path
 from adbc_driver_postgresql import dbapi
 
 import confoundry
-from benchmarks.measure import options, report, run
+from benchmarks.measure import options, report, run, timed
 from confoundry import sql, tables
+from confoundry.api.connection import Connection
+from confoundry.api.questions import Questions
 from confoundry.graph.neo4j import bulk_import, difference, publish
 from confoundry.graph.neo4j.server import Neo4jEngine
 from confoundry.graph.schema import GraphTables
@@ -37,16 +38,10 @@ _MALEC = """
 Pairs = dict[str, list[tuple[str, str]]]
 
 
-def timed(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
-
-
 def first_load(workspace: Path, graph: GraphTables, scratch: Path) -> None:
     bulk_import.prepare(scratch)
     files = bulk_import.write_files(sql.connect(), graph, scratch)
-    peer = timed(bulk_import.run, scratch, files)
+    peer = timed(partial(bulk_import.run, scratch, files))
     shutil.rmtree(scratch)
     ours = run(sys.executable, "-m", "confoundry", "neo4j", "start", "-w", workspace).seconds
     measured = f"{ours:.0f} s, {ours / peer:.2f}x the importer's {peer:.0f} s"
@@ -116,7 +111,8 @@ def medians(ask: Callable[[str, str], object], pairs: Pairs) -> dict[str, float]
     """Milliseconds, on the second time round."""
     for _ in range(2):
         found = {
-            k: 1000 * statistics.median(timed(ask, *pair) for pair in v) for k, v in pairs.items()
+            k: 1000 * statistics.median(timed(partial(ask, *pair)) for pair in v)
+            for k, v in pairs.items()
         }
     return found
 
@@ -140,16 +136,13 @@ def malec_medians(release: Release, pairs: Pairs) -> dict[str, float]:
         return medians(lambda *pair: cursor.execute(_MALEC, pair).fetchall(), pairs)
 
 
-def patterns(workspace: Path, pairs: Pairs, peer: dict[str, float]) -> None:
-    with confoundry.open(workspace) as kg:
-        engine = str(kg.summary()["engine"]).split()[0]
-        for label, ours in medians(partial(kg.confounders, search="exact"), pairs).items():
+def patterns(asked: Questions, where: str, pairs: Pairs, peer: dict[str, float]) -> None:
+    with asked:
+        for label, ours in medians(partial(asked.confounders, search="exact"), pairs).items():
             most = 20 if label == "typical" else 200
-            measured = (
-                f"median {ours:.0f} ms, {peer[label] / ours:.1f}x PostgreSQL's {peer[label]:.0f} ms"
-            )
-            met = ours <= most and peer[label] >= 10 * ours
-            report(f"confounders, {engine}, {label}", measured, f"{most} ms and 10x", met)
+            job, ratio = f"confounders, {where}, {label}", peer[label] / ours
+            report(job, f"median {ours:.0f} ms", f"{most} ms", ours <= most)
+            report(job, f"{ratio:.1f}x PostgreSQL's {peer[label]:.0f} ms", "10x", ratio >= 10)
 
 
 def main() -> None:
@@ -159,10 +152,11 @@ def main() -> None:
     graph = GraphTables(store.current().folder)
     pairs = questions(graph)
     peer = malec_medians(store.current(), pairs)
-    patterns(workspace, pairs, peer)
+    patterns(confoundry.open(workspace), "embedded", pairs, peer)
     try:
         first_load(workspace, graph, scratch)
-        patterns(workspace, pairs, peer)
+        patterns(confoundry.open(workspace), "Neo4j", pairs, peer)
+        patterns(Connection(servers.local(store).address()), "a bare connection", pairs, peer)
         small_change(store, graph, scratch)
     finally:
         servers.stop_local(store)

@@ -87,7 +87,7 @@ def test_literature_alone_is_escaped_and_linked(build):
         "Points to harm",
         *["Not loaded"] * 3,
     ]
-    with pytest.raises(QuestionError, match=r"\.html file"):
+    with pytest.raises(QuestionError, match=r"ends in \.html"):
         kg.report("drug", "bleed", kg.folder / "confoundry.toml")
 
 

@@ -12,6 +12,7 @@ import csv
 import os
 import re
 import shutil
+import signal
 import statistics
 import sys
 from collections.abc import Callable, Iterable
@@ -162,6 +163,8 @@ def main() -> None:
     given = options()
     if missing := coverage.untimed():
         sys.exit(f"These have no job: {', '.join(missing)}. Add them to {jobs.__file__}.")
+    # So that Neo4j is stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Jobs run in the workspace's folder, and must still find this copy of the package.
     os.environ["PYTHONPATH"] = str(Path(confoundry.__file__).parents[1])
     rounds = [

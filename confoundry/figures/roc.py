@@ -1,7 +1,4 @@
-"""ROC curves, and the file that they are saved to."""
-
-import os
-from pathlib import Path
+"""ROC curves."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +6,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from confoundry.analysis.evaluation import metrics
-from confoundry.errors import QuestionError
 
-FORMATS = (".png", ".svg", ".pdf")
 _COLOURS = colormaps["tab10"](np.arange(10))
 _DASHES = ("-", "--", ":", "-.")
 
@@ -36,17 +31,3 @@ def curves(labels: np.ndarray, scores: pd.DataFrame, *, unscored_last: bool = Fa
     axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     axes.legend(lines, names, title="AUROC", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
-
-
-def checked(file: str | os.PathLike[str]) -> Path:
-    path = Path(file).expanduser()
-    if path.suffix.lower() not in FORMATS or not path.parent.is_dir():
-        raise QuestionError(
-            f"A figure cannot be saved as {path}. Name a {', '.join(FORMATS)} file in a folder "
-            "that exists."
-        )
-    return path
-
-
-def save(figure: Figure, file: str | os.PathLike[str]) -> None:
-    figure.savefig(checked(file), dpi=130, bbox_inches="tight")

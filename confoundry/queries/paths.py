@@ -1,4 +1,4 @@
-"""The paths of a discovery pattern, as one frame, from the graph or from a release's index.
+"""A discovery pattern's arms, and its paths through a release's index of claims.
 
 A path has `id` and `name`, perhaps other columns and, for each arm, `ARM_citations` and the
 columns that `claim_columns` names.
@@ -43,19 +43,18 @@ def fewest_citations(arms: Sequence[object]) -> int:
 def from_index(
     index: ClaimIndex, arms: Sequence[Arm], drug: Selection, outcome: Selection
 ) -> pd.DataFrame:
-    """What a built-in pattern's Cypher finds. Either engine takes ten times as long or more."""
+    """What a built-in pattern's Cypher finds, in a fraction of either engine's time."""
     ends, steps = {"d": drug.numbers, "o": outcome.numbers}, []
     unusable = index.every_concept["generic"].to_numpy(bool, copy=True)
     unusable[np.array([*drug.numbers, *outcome.numbers]) - 1] = True
     # The arms from the drug and the outcome come first, as they narrow the step between them.
     for arm in sorted(arms, key=lambda arm: {arm.subject, arm.object}.isdisjoint("do")):
-        step = _claims(index, arm, ends)
+        step, free = _claims(index, arm, ends), {arm.subject, arm.object} - {"d", "o"}
         kept = step[f"{arm.name}_citations"] >= fewest_citations(arms)
-        for variable in {arm.subject, arm.object} - {"d", "o"}:
+        for variable in free:
             kept &= ~unusable[step[variable] - 1]
         steps.append({name: column[kept] for name, column in step.items()})
-        for variable in {arm.subject, arm.object} - {"d", "o"}:
-            ends[variable] = np.unique(steps[-1][variable]).tolist()
+        ends |= {variable: np.unique(steps[-1][variable]).tolist() for variable in free}
     found = pd.DataFrame(steps.pop())
     for step in steps:
         found = found.merge(pd.DataFrame(step))
@@ -63,7 +62,7 @@ def from_index(
 
 
 def _claims(index: ClaimIndex, arm: Arm, ends: dict[str, list[int]]) -> dict[str, np.ndarray]:
-    """The arm's claims, of those whose ends are among what is known of `ends`."""
+    """`ends` has the values that are still possible for the variables met so far."""
     predicates = arm.predicates.split("|")
     if anchor := {arm.subject, arm.object} & {"d", "o"}:
         claims = index.touching(ends[anchor.pop()], predicates)

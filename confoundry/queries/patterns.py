@@ -2,6 +2,9 @@
 
 A pattern is a `.cypher` file that returns `id` and `name` and, for each arm, `ARM_claim` as
 [subject, predicate, object] and `ARM_citations`. Alternative predicates are joined by "|".
+
+A workspace walks a built-in pattern's arms in its own index. Other patterns, and those asked
+through a bare connection, run on the graph.
 """
 
 import re
@@ -60,9 +63,7 @@ def discover(
         found = _with_claims_apart(found, arms, pattern)
 
     ruled = rulings.read(context)
-    for arm in arms if ruled else ():
-        claims = zip(*(found[name].tolist() for name in paths.claim_columns(arm)), strict=True)
-        found = found.loc[[not ruled.rejects_claim(*claim) for claim in claims]]
+    found = _without_rejected(found, arms, ruled)
     if until is not None or len(drug.ids) + len(outcome.ids) > 2:
         fewest = paths.fewest_citations(arms) if is_built_in else 1
         for arm in arms:
@@ -75,6 +76,13 @@ def discover(
     best = scored.sort_values(["score", "id"], ascending=[False, True]).drop_duplicates("id")
     synonyms = concepts.synonyms_of(context, (drug, outcome), best["name"].tolist())
     return best[~best["name"].isin(synonyms)].reset_index(drop=True)
+
+
+def _without_rejected(found: pd.DataFrame, arms: list[str], ruled: rulings.Rulings) -> pd.DataFrame:
+    for arm in arms if ruled else ():
+        claims = zip(*(found[name].tolist() for name in paths.claim_columns(arm)), strict=True)
+        found = found.loc[[not ruled.rejects_claim(*claim) for claim in claims]]
+    return found
 
 
 def _scored(found: pd.DataFrame, arms: list[str]) -> pd.DataFrame:
@@ -153,8 +161,8 @@ def _recounted(
     db, first = context.db, {member: each.ids[0] for each in pair for member in each.ids}
     named = found[paths.claim_columns(arm)].set_axis(["subject", "predicates", "object"], axis=1)
     # Claims that differ only in a set's member share a key, and so count a paper once.
-    merged = named.replace(dict.fromkeys(("subject", "object"), first))
-    keys = merged.groupby(list(merged), dropna=False).ngroup()
+    ends = [named[end].map(lambda each: first.get(each, each)) for end in ("subject", "object")]
+    keys = named.groupby([*ends, "predicates"], dropna=False).ngroup()
     db.register("named", named.assign(key=keys))
     numbered = db.execute(
         f"""WITH listed AS (

@@ -1,6 +1,6 @@
 """Look rows up in a stored table by the column that it is sorted on.
 
-Reading the one block that holds a value takes a tenth of the time that DuckDB takes to plan it.
+Reading the one block that holds a value takes less time than DuckDB takes to plan a query.
 """
 
 from collections.abc import Sequence

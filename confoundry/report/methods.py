@@ -87,11 +87,9 @@ def _study(estimate: NewUserEstimate, graph: str) -> str:
     design = (
         f"We {verb} new users of {estimate.drug} with {groups}. Time zero was the first recorded "
         f"use, after at least {settings.washout_days:,} days of observation. People with an "
-        "earlier "
-        f"record of the outcome ({estimate.outcome}) were excluded. Follow-up ran from day "
+        f"earlier record of the outcome ({estimate.outcome}) were excluded. Follow-up ran from day "
         f"{settings.risk_start:,} to day {settings.risk_days:,}, whether or not treatment "
-        "continued, "
-        "and was censored when observation ended."
+        "continued, and was censored when observation ended."
     )
     software = f"The analysis used Confoundry {__version__}."
     if estimate.verdict == "refused":
@@ -126,6 +124,5 @@ def _calibration(estimate: NewUserEstimate, *, chosen_by_user: bool) -> str:
     which = "chosen by the investigators" if chosen_by_user else "with no known link to treatment"
     return (
         f"It was calibrated on {estimate.diagnostics['n_negative_controls']} negative control "
-        "outcomes "
-        f"{which} (Schuemie et al. 2014), allowing for uncertainty in their distribution."
+        f"outcomes {which} (Schuemie et al. 2014), allowing for uncertainty in their distribution."
     )

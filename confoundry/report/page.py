@@ -12,8 +12,7 @@ from markupsafe import Markup, escape
 
 from confoundry import disclosure, durable, tables
 from confoundry.analysis.structure.export import COLOURS, OTHER_COLOUR
-from confoundry.errors import QuestionError
-from confoundry.figures import estimates
+from confoundry.figures import estimates, files
 from confoundry.queries.dossier import Dossier
 from confoundry.queries.effects.result import NewUserEstimate
 from confoundry.report import answer, methods, sources
@@ -51,12 +50,7 @@ class Report:
 
 
 def checked(file: str | os.PathLike[str]) -> Path:
-    path = Path(file).expanduser()
-    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
-        raise QuestionError(
-            f"A report cannot be saved as {path}. Name an .html file in a folder that exists."
-        )
-    return path
+    return files.destination(file, files.PAGES)
 
 
 def render(

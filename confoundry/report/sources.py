@@ -56,8 +56,7 @@ def disagreements(said: list[Statement], dossier: Dossier) -> Iterator[str]:
     if compared and harm and said[-1].stance in (AGAINST, UNCLEAR):
         yield (
             f"Both may be right: the patient data compares the drug with {compared.name}, which "
-            "may "
-            "do the same harm or more."
+            "may do the same harm or more."
         )
 
 
@@ -105,9 +104,8 @@ def _reports(row: Mapping[str, Any] | None) -> tuple[str, str]:
         return SILENT, "No loaded report has both the drug, as a suspect, and the outcome."
     text = (
         f"Reports with both: {row['a']:,.0f}, where {row['expected']:,.1f} would be expected. "
-        "Reporting "
-        f"odds ratio {row['ror']:.2f} ({row['ror_lower']:.2f} to {row['ror_upper']:.2f}). It "
-        "measures reporting, not risk."
+        f"Reporting odds ratio {row['ror']:.2f} ({row['ror_lower']:.2f} to "
+        f"{row['ror_upper']:.2f}). It measures reporting, not risk."
     )
     if row["indication"]:
         return UNCLEAR, f"{text} The outcome is also a reason for giving the drug."

@@ -127,9 +127,9 @@ def test_the_adjusted_ror_is_logistic_regression_on_the_cases():
     age = np.arange(600) % 3
     design = np.column_stack([np.ones(600), drug, gout, age == 1, age == 2])
     peer = sm.Logit(outcome, design).fit(disp=False)
-    found = adjusted_ror(drug, outcome, {"gout": gout}, [age])
+    found = adjusted_ror(drug, outcome, [gout, age])
     assert list(found.values())[:3] == pytest.approx(np.exp([peer.params[1], *peer.conf_int()[1]]))
-    assert np.isnan(adjusted_ror(drug, outcome, {"the same": drug})["adjusted_ror"])
+    assert np.isnan(adjusted_ror(drug, outcome, [drug])["adjusted_ror"])
 
 
 @given(st.lists(st.lists(st.integers(0, 9), min_size=2, max_size=2), min_size=1, max_size=6))

@@ -115,6 +115,22 @@ def test_the_graphs_confounder_is_adjusted_for(confounded):
     assert own.adjusted_ror == pytest.approx(1)
 
 
+def test_the_adjusted_scores_that_compare_keeps_give_way_to_a_ruling(confounded, tmp_path):
+    kg = confoundry.open(shutil.copytree(confounded.folder, tmp_path / "copy"))
+    (reference := tmp_path / "r.csv").write_text(
+        "drug,outcome,label\nallopurinol,renal failure,0\nplacebex,rash,1\n"
+    )
+
+    def adjusted():
+        return kg.compare(reference, show="pairs", methods=["adjusted"])["faers_adjusted_ror"][0]
+
+    assert adjusted() == adjusted() == pytest.approx(1)
+    (kg.folder / "rulings.csv").write_text(
+        "subject,predicate,object,ruling,reason\nGout,CAUSES,Renal failure,reject,misread\n"
+    )
+    assert adjusted() == pytest.approx(42 * 172 / (58 * 28))
+
+
 def test_another_drug_on_the_report_can_be_a_covariate(bleeds):
     row = bleeds.signals("warfarin", "melaena", covariates=["aspirin"]).iloc[0]
     assert row.adjusted_for == ["aspirin"]

@@ -1,6 +1,6 @@
 """A reporting odds ratio adjusted by logistic regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,13 @@ from confoundry.analysis.signals import disproportionality
 
 
 def adjusted_ror(
-    exposed: np.ndarray,
-    outcome: np.ndarray,
-    covariates: Mapping[str, np.ndarray],
-    factors: Sequence[np.ndarray] = (),
+    exposed: np.ndarray, outcome: np.ndarray, covariates: Sequence[np.ndarray]
 ) -> dict[str, Any]:
-    """Each array has a value per case: true or false, or in `factors` the number of a level.
+    """Each array has a value per case: true or false, or for a covariate the number of a level.
 
     There is no estimate if no case has both, or if the covariates tell exactly who was exposed.
     """
-    columns = [exposed, *covariates.values(), *factors]
+    columns = [exposed, *covariates]
     levels = [int(column.max()) + 1 for column in columns]
     pattern, patterns = pd.factorize(np.ravel_multi_index(tuple(columns), levels))
     drug, *others = np.unravel_index(patterns, levels)
@@ -29,5 +26,4 @@ def adjusted_ror(
     design = np.column_stack([np.ones(len(patterns)), *dummies, drug])
     found = logistic.fit(design, np.bincount(pattern, outcome), np.bincount(pattern))
     ratio = np.exp(found.coefficients[-1] + (0 if (exposed & outcome).any() else np.nan))
-    bounds = disproportionality.bounded("adjusted_ror", ratio, found.standard_errors[-1] ** 2)
-    return {**bounds, "adjusted_for": list(covariates)}
+    return disproportionality.bounded("adjusted_ror", ratio, found.standard_errors[-1] ** 2)

@@ -1,6 +1,7 @@
 """Reps and Aickelin's features for Bradford Hill's considerations, and their classifier."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -98,38 +99,59 @@ def depths(ancestor: np.ndarray, descendant: np.ndarray, size: int) -> np.ndarra
     return depth
 
 
-class Classified(NamedTuple):
-    scores: np.ndarray
-    performance: pd.DataFrame
+@dataclass(frozen=True)
+class Classified:
+    """`usable` has every pair's features. `labels` and `drugs` are those of the `known` pairs."""
+
+    usable: pd.DataFrame
+    known: np.ndarray
+    labels: np.ndarray
+    drugs: np.ndarray
+    seed: int
+
+    @property
+    def scores(self) -> np.ndarray:
+        """A labelled pair's score is from a forest that never saw its drug."""
+        features = self.usable.to_numpy(float)
+        x, y = features[self.known], self.labels
+        model = self._tuned(x)
+        scores = classifiers.scores(classifiers.fitted(model, x, y), features)
+        scores[self.known] = classifiers.cross_validated(model, x, y, self.drugs, self.seed)
+        return scores
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        """Of the classifier with and without consistency, and of consistency alone."""
+        labelled, y, (train, test) = self.usable[self.known], self.labels, self._split
+        variants = {"with consistency": labelled} if "x11" in labelled else {}
+        variants["without consistency"] = labelled.drop(columns="x11", errors="ignore")
+        tested, crossed = {}, {}
+        for name, columns in variants.items():
+            model = self._tuned(x := columns.to_numpy(float))
+            trained = classifiers.fitted(model, x[train], y[train])
+            tested[name] = classifiers.scores(trained, x[test])
+            crossed[name] = classifiers.cross_validated(model, x, y, self.drugs, self.seed)
+        if "x11" in labelled:
+            crossed["consistency alone"] = labelled["x11"].to_numpy()
+            tested["consistency alone"] = crossed["consistency alone"][test]
+        tables = [
+            summary.summarise(y[test], pd.DataFrame(tested)).assign(group="random 20%"),
+            summary.summarise(y, pd.DataFrame(crossed)).assign(group="by drug"),
+        ]
+        table = pd.concat(tables, ignore_index=True)
+        return table.rename(columns={"group": "split", "score": "classifier"})
+
+    @property
+    def _split(self) -> classifiers.Split:
+        return classifiers.held_out(self.labels, _HELD_OUT, self.seed)
+
+    def _tuned(self, features: np.ndarray) -> Any:
+        train = self._split[0]
+        return classifiers.tuned("forest", features[train], self.labels[train], self.seed)
 
 
 def classify(found: pd.DataFrame, labels: pd.Series, drugs: np.ndarray, seed: int) -> Classified:
-    """Score every pair, and compare the classifier with and without consistency.
-
-    `labels` is 1, 0 or NaN. A labelled pair's score is from a forest that never saw its drug.
-    """
+    """`labels` is 1, 0 or NaN. Only what is then asked of the result is trained."""
     known = labels.notna().to_numpy()
-    y, groups = labels[known].to_numpy(bool), drugs[known]
-    train, test = classifiers.held_out(y, _HELD_OUT, seed)
     usable = found.loc[:, found[known].notna().any()]
-    variants = {"with consistency": usable} if "x11" in usable else {}
-    variants["without consistency"] = usable.drop(columns="x11", errors="ignore")
-    tested, crossed, scores = {}, {}, None
-    for name, columns in variants.items():
-        x = columns.to_numpy(float)[known]
-        model = classifiers.tuned("forest", x[train], y[train], seed)
-        tested[name] = classifiers.scores(classifiers.fitted(model, x[train], y[train]), x[test])
-        crossed[name] = classifiers.cross_validated(model, x, y, groups, seed)
-        if scores is None:
-            scores = classifiers.scores(classifiers.fitted(model, x, y), columns.to_numpy(float))
-            scores[known] = crossed[name]
-    if "x11" in usable:
-        crossed["consistency alone"] = usable["x11"].to_numpy()[known]
-        tested["consistency alone"] = crossed["consistency alone"][test]
-    performance = [
-        summary.summarise(y[test], pd.DataFrame(tested)).assign(group="random 20%"),
-        summary.summarise(y, pd.DataFrame(crossed)).assign(group="by drug"),
-    ]
-    table = pd.concat(performance, ignore_index=True)
-    assert scores is not None
-    return Classified(scores, table.rename(columns={"group": "split", "score": "classifier"}))
+    return Classified(usable, known, labels[known].to_numpy(bool), drugs[known], seed)

@@ -1,10 +1,10 @@
 """Which figures about patients may be shown."""
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
+from confoundry.analysis.kernels import kernel
 from confoundry.disclosure import is_small
 
 
@@ -51,7 +51,7 @@ def patients_behind(
     return found
 
 
-@numba.njit(cache=True)
+@kernel
 def _count_people(
     cases: np.ndarray, person: np.ndarray, starts: np.ndarray, outcomes: np.ndarray, width: int
 ) -> np.ndarray:

@@ -1,10 +1,10 @@
 """Mantel and Haenszel's estimates for many drug-outcome pairs at once."""
 
-import numba
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from confoundry.analysis.kernels import inlined, kernel
 from confoundry.analysis.signals import disproportionality
 from confoundry.analysis.signals.association import Floats
 
@@ -67,7 +67,7 @@ def _estimates(sums: Floats) -> dict[str, Floats]:
     }
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _sum_tables(by_drug: tuple, by_case: tuple, strata: tuple, pairs: tuple, sums: Floats) -> None:
     drug_starts, cases = by_drug
     case_starts, outcomes = by_case
@@ -91,15 +91,15 @@ def _sum_tables(by_drug: tuple, by_case: tuple, strata: tuple, pairs: tuple, sum
                 continue
             for each in present:
                 if reported[outcome, each]:
-                    table = joint[outcome, each], exposed[each], reported[outcome, each]
-                    for place, term in enumerate(_terms(*table, float(sizes[each]))):
+                    both, having = float(joint[outcome, each]), float(reported[outcome, each])
+                    for place, term in enumerate(_terms(both, exposed[each], having, sizes[each])):
                         sums[pair, place] += term
         for case in cases[drug_starts[drug] : drug_starts[drug + 1]]:
             for at in range(case_starts[case], case_starts[case + 1]):
                 joint[outcomes[at], stratum[case]] = 0
 
 
-@numba.njit
+@inlined
 def _dot(first: Floats, second: np.ndarray, places: np.ndarray) -> float:
     total = 0.0
     for place in places:
@@ -107,7 +107,7 @@ def _dot(first: Floats, second: np.ndarray, places: np.ndarray) -> float:
     return total
 
 
-@numba.njit(error_model="numpy")
+@inlined
 def _terms(a: float, drug: float, outcome: float, n: float) -> tuple[float, ...]:
     """One stratum's part in each of the sums that `_estimates` names."""
     b, c, d, per = drug - a, outcome - a, n - drug - outcome + a, 1 / n

@@ -1,17 +1,18 @@
 """The ROR adjusted for the graph's confounders, from each report's indications and drugs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from confoundry.analysis.signals import scan
 from confoundry.analysis.signals.adjusted import adjusted_ror
 from confoundry.errors import QuestionError
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
-from confoundry.queries.signals.cases import Cases, having
+from confoundry.queries.signals.cases import Cases
 from confoundry.queries.structure import dag
 
 log = logging.getLogger(__name__)
@@ -55,21 +56,19 @@ def adjusted(
         raise QuestionError(f"Name at most {_MOST_COVARIATES} covariates. A concept set is one.")
     history, factors = cases.matrix("history"), [cases.levels(trait)[1] for trait in strata]
     seen = scan.totals(history)
-    rows: list[dict] = []
     for each in covariates:
         if not seen[each.numbers].any():
             raise QuestionError(f"No report has {each.name!r} as a drug or an indication.")
-    for drug, outcome in pairs:
-        groups = _confounders(context, drug, outcome, seen)
-        groups |= {each.name: each.numbers for each in covariates}
-        own = {*drug.numbers, *outcome.numbers}
-        groups = {name: rest for name, group in groups.items() if (rest := list(set(group) - own))}
-        if not (groups or factors):
-            rows.append({"adjusted_for": []})
-            continue
-        present = scan.merged(history, list(groups.values())).toarray(order="F").T
-        exposed, ill = having(cases.drugs, drug.numbers), having(cases.outcomes, outcome.numbers)
-        found = adjusted_ror(exposed, ill, dict(zip(groups, present, strict=True)), factors)
+    chosen = [_covariates(context, *pair, seen, covariates) for pair in pairs]
+    had = _having(history, (group for groups in chosen for group in groups.values()))
+    took = _having(cases.drugs, (drug.numbers for drug, _ in pairs))
+    suffered = _having(cases.outcomes, (outcome.numbers for _, outcome in pairs))
+    rows = []
+    for (drug, outcome), groups in zip(pairs, chosen, strict=True):
+        found = {}
+        if groups or factors:
+            traits = [*map(had, groups.values()), *factors]
+            found = adjusted_ror(took(drug.numbers), suffered(outcome.numbers), traits)
         rows.append(found | {"adjusted_for": [*groups, *strata]})
     if unadjusted := sum(not row["adjusted_for"] for row in rows):
         log.info(
@@ -79,6 +78,26 @@ def adjusted(
             len(rows),
         )
     return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[:3], float))
+
+
+def _having(matrix: sp.csr_array, groups: Iterable[list[int]]) -> Callable[[list[int]], np.ndarray]:
+    """Which cases have any concept of a group. One pass over the cases serves every group."""
+    distinct = list(dict.fromkeys(map(tuple, groups)))
+    by_group = scan.merged(matrix, distinct).tocsc()
+    return lambda group: by_group[:, [distinct.index(tuple(group))]].toarray().ravel()
+
+
+def _covariates(
+    context: Context,
+    drug: Selection,
+    outcome: Selection,
+    seen: np.ndarray,
+    required: Sequence[Selection],
+) -> dict[str, list[int]]:
+    groups = _confounders(context, drug, outcome, seen)
+    groups |= {each.name: each.numbers for each in required}
+    own = {*drug.numbers, *outcome.numbers}
+    return {name: rest for name, group in groups.items() if (rest := sorted(set(group) - own))}
 
 
 def _confounders(

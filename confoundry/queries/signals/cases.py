@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from confoundry.analysis.signals import scan
-
 _AGE_BANDS = (18, 45, 65, 75, 85)
 _AGES = ("0-17", "18-44", "45-64", "65-74", "75-84", "85+")
 _SEXES = ("female", "male")
@@ -85,11 +83,6 @@ class Cases:
             return None
         values, places = zip(*map(self.levels, strata), strict=True)
         return np.asarray(np.ravel_multi_index(places, [len(each) for each in values]), np.int32)
-
-
-def having(matrix: sp.csr_array, numbers: list[int]) -> np.ndarray:
-    """Which cases have any of these concepts."""
-    return np.diff(scan.merged(matrix, [numbers]).indptr) > 0
 
 
 def complete(drugs: sp.csr_array, outcomes: sp.csr_array) -> np.ndarray:

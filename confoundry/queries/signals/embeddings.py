@@ -47,19 +47,29 @@ class Embedding:
         return np.flatnonzero(wanted & (self.is_drug == drugs) & (self.counts > 0))
 
     def scores(self, drug: Selection | None, outcome: Selection | None) -> pd.DataFrame:
-        """A concept set's score is its members' mean, weighted by how often each occurs."""
-        grid = np.meshgrid(self.tokens(drug, drugs=True), self.tokens(outcome, drugs=False))
-        drugs, outcomes = (side.ravel() for side in grid)
-        found = pd.DataFrame(mower.scores(self.method, self.model, self.settings, drugs, outcomes))
-        weights = self.counts[drugs].astype(float) * self.counts[outcomes]
+        """Best first. `drug` and `outcome` are concept numbers, or 0 for the one that was named."""
+        drugs, outcomes = self._grid(drug, outcome)
         keys = [self.concepts[drugs] * (not drug), self.concepts[outcomes] * (not outcome)]
-        sums = found.mul(weights, axis=0).assign(weight=weights).groupby(keys).sum()
-        means = sums.div(sums.pop("weight"), axis=0).rename_axis(["drug", "outcome"])
+        means = self._means(drugs, outcomes, keys).rename_axis(["drug", "outcome"])
         return means.sort_values("score", ascending=False, kind="stable").reset_index()
 
     def of_pairs(self, pairs: Sequence[tuple[Selection, Selection]]) -> pd.DataFrame:
-        rows = [self.scores(*pair).reindex([0]) for pair in pairs]
-        return pd.concat(rows, ignore_index=True)
+        """By their places in the list. A pair that has no score has no row."""
+        grids = [self._grid(*pair) for pair in pairs]
+        places = np.repeat(np.arange(len(pairs)), [grid.shape[1] for grid in grids])
+        drugs, outcomes = np.hstack(grids)
+        return self._means(drugs, outcomes, [places])
+
+    def _grid(self, drug: Selection | None, outcome: Selection | None) -> np.ndarray:
+        sides = self.tokens(drug, drugs=True), self.tokens(outcome, drugs=False)
+        return np.reshape(np.meshgrid(*sides), (2, -1))
+
+    def _means(self, drugs: np.ndarray, outcomes: np.ndarray, keys: list) -> pd.DataFrame:
+        """A concept set's score is its members' mean, weighted by how often each occurs."""
+        found = pd.DataFrame(mower.scores(self.method, self.model, self.settings, drugs, outcomes))
+        weights = self.counts[drugs].astype(float) * self.counts[outcomes]
+        sums = found.mul(weights, axis=0).assign(weight=weights).groupby(keys).sum()
+        return sums.div(sums.pop("weight"), axis=0)
 
 
 def listed(

@@ -4,12 +4,14 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from confoundry.analysis.evaluation import summary
 from confoundry.errors import QuestionError, SourceError, suggest
+from confoundry.figures import files
 from confoundry.queries.signals import cells
 
 log = logging.getLogger(__name__)
@@ -30,9 +32,7 @@ class Judge:
         if self.k < 1 or not 0 <= self.specificity < 1:
             raise QuestionError("K must be 1 or more, and the specificity from 0 to below 1.")
         if self.figure:
-            from confoundry.figures import roc
-
-            roc.checked(self.figure)
+            files.destination(self.figure, files.PICTURES)
 
     def summary(
         self, labels: np.ndarray, scores: pd.DataFrame, groups: np.ndarray | None
@@ -48,7 +48,8 @@ class Judge:
         if self.figure:
             from confoundry.figures import roc
 
-            roc.save(roc.curves(labels, scores, unscored_last=last), self.figure)
+            curves = roc.curves(labels, scores, unscored_last=last)
+            curves.savefig(Path(self.figure).expanduser(), dpi=130, bbox_inches="tight")
         return summary.summarise(
             labels, scores, groups, k=self.k, specificity=self.specificity, unscored_last=last
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from confoundry.analysis.embeddings import mower
 from confoundry.analysis.signals import ebgm, scan
 from confoundry.errors import QuestionError, SourceError
+from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.signals import (
@@ -24,7 +26,9 @@ from confoundry.queries.signals import (
 from confoundry.queries.signals.cases import Cases
 from confoundry.queries.signals.discover import Discovery, Training
 from confoundry.queries.signals.listed_pairs import Reference
-from confoundry.queries.structure import records
+from confoundry.queries.structure import records, rulings
+
+Method = Callable[[Context, Reference, int], pd.DataFrame]
 
 CELLS = list("abcd")
 _MEASURES = ["ror", "prr", "ic", "ic_lower", "ebgm", "ebgm_lower"]
@@ -62,6 +66,17 @@ def _faers(context: Context, reference: Reference, seed: int) -> pd.DataFrame:
     return _tables(context, reference, reports.as_cases(context))[_MEASURES].add_prefix("faers_")
 
 
+def _kept(method: Method, context: Context, reference: Reference, seed: int) -> pd.DataFrame:
+    """For a slow method, since a set is often asked about again with other options."""
+    pairs = [[each.numbers for each in side] for side in (reference.drugs, reference.outcomes)]
+    settings = [method.__name__, pairs, seed, rulings.read(context)]
+
+    def score(folder: Path) -> None:
+        method(context, reference, seed).to_parquet(folder / "scores.parquet")
+
+    return pd.read_parquet(stored(context, "scores", settings, score) / "scores.parquet")
+
+
 def _adjusted(context: Context, reference: Reference, seed: int) -> pd.DataFrame:
     """Where there is nothing to adjust for, or no case, the crude ROR stands."""
     cases = reports.as_cases(context)
@@ -93,7 +108,7 @@ def _bradford_hill(context: Context, reference: Reference, seed: int) -> pd.Data
     is_asked = pd.MultiIndex.from_frame(found[["drug", "outcome"]]).isin(asked)
     labels = bradford_hill.labels(context, found, None).mask(is_asked)
     scores = found[["drug", "outcome"]].assign(
-        score=bradford_hill.classified(found, labels, seed)[0]
+        score=bradford_hill.classified(found, labels, seed).scores
     )
     recorded = records.recorded(context).index
     members = members[members["drug"].isin(recorded) & members["outcome"].isin(recorded)]
@@ -129,15 +144,15 @@ def _listed(
     return pd.DataFrame(found)
 
 
-METHODS: dict[str, Callable[[Context, Reference, int], pd.DataFrame]] = {
+METHODS: dict[str, Method] = {
     "counts": _counts,
     "faers": _faers,
-    "adjusted": _adjusted,
+    "adjusted": partial(_kept, _adjusted),
     "faers-aer2vec": partial(_embedding, "aer2vec", "faers"),
     "notes": _notes,
     **{f"notes-{name}": partial(_embedding, name, "notes") for name in mower.METHODS},
     "bradford-hill": _bradford_hill,
-    "discover": _discover,
+    "discover": partial(_kept, _discover),
     "labels": partial(_listed, {"label_terms": ("HAS_ADVERSE_EFFECT", "1")}),
     "literature": partial(
         _listed,
