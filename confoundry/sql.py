@@ -29,13 +29,9 @@ class Patients(Protocol):
     def execute(self, query: str) -> object: ...
 
 
-def memory_limit() -> str:
-    return os.environ.get("CONFOUNDRY_MEMORY", "4GB")
-
-
 def connect(scratch: Path | None = None) -> Database:
     """An in-memory database. Work past its memory limit spills into `scratch`."""
-    memory = memory_limit()
+    memory = os.environ.get("CONFOUNDRY_MEMORY", "4GB")
     try:
         db = duckdb.connect(config={"memory_limit": memory, "temp_directory": str(scratch or "")})
     except duckdb.Error:

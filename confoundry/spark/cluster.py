@@ -122,7 +122,7 @@ def driver_settings(engine: str) -> dict[str, Any]:
         "spark.app.name": "Confoundry",
         "spark.log.level": "OFF",
         "spark.ui.showConsoleProgress": "false",
-        "spark.driver.memory": sql.memory_limit().replace(" ", "").replace("iB", "B"),
+        "spark.driver.memory": f"{max(_megabytes(), 1024)}m",
         "spark.driver.maxResultSize": "0",
         "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     }
@@ -134,3 +134,9 @@ def driver_settings(engine: str) -> dict[str, Any]:
             "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
         }
     return settings
+
+
+def _megabytes() -> int:
+    """CONFOUNDRY_MEMORY, which DuckDB has read."""
+    size, unit = sql.scalar(sql.connect(), "SELECT current_setting('memory_limit')").split()
+    return int(float(size) * {"MiB": 1, "GiB": 2**10, "TiB": 2**20}.get(unit, 0))

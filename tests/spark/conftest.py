@@ -13,7 +13,6 @@ from tests.workspaces import lacking
 MASTER = "local[2]"
 # On a few thousand rows, Spark's time goes into compiling and scheduling.
 _SMALL_DATA = {
-    "spark.driver.memory": "2g",
     "spark.sql.shuffle.partitions": "2",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.autoBroadcastJoinThreshold": "-1",
