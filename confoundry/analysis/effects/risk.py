@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 
 from confoundry.analysis.arrays import Flags, Floats, Z
 from confoundry.analysis.effects.intervals import Effect, Interval
+from confoundry.analysis.kernels import kernel
 
 Days = NDArray[np.int64]
 
@@ -35,16 +36,13 @@ class LifeTable:
         weights: Floats,
         strata: np.ndarray | None = None,
     ) -> None:
-        layers = np.zeros(1, np.int8) if strata is None else strata
-        shape = days.max() + 1, int(layers.max()) + 1, 2, 2
-        cells = 4 * shape[1] * days + (
-            4 * layers + 2 * (~exposed).view(np.int8) + event.view(np.int8)
-        )
-        # People matter only through these sums, by fate, group, stratum and day.
-        (left, events), self._squares = (
-            np.bincount(cells, each, np.prod(shape)).reshape(shape).T
-            for each in (weights, weights**2)
-        )
+        layers = np.zeros(len(days), np.int8) if strata is None else strata
+        people = exposed, np.asarray(days, np.int64), event, np.asarray(layers, np.int8), weights
+        if len(set(map(len, people))) > 1 or min(days.min(), layers.min()) < 0:
+            raise ValueError("give each person one value of each, and no negative day or stratum")
+        sums = np.zeros((days.max() + 1, int(layers.max()) + 1, 2, 2, 2))
+        _tally(*map(_read_only, people), sums)
+        (left, events), self._squares = sums.T
         at_risk = (left + events)[..., ::-1].cumsum(axis=-1)[..., ::-1]
         staying = _staying(left.sum(axis=1), (at_risk - events).sum(axis=1))[:, None]
         own = np.maximum(_staying(left, at_risk - events), 1e-300)
@@ -87,6 +85,24 @@ class LifeTable:
         moved = self._stretch * worth[:, None]
         expected = (moved * hazard[:, None]).cumsum(axis=-1)
         return (self._squares * np.array([expected, moved - expected]) ** 2).sum(axis=(0, 2, 3))
+
+
+def _read_only(values: np.ndarray) -> np.ndarray:
+    """pandas gives such arrays, and a kernel would be compiled again for each mix."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _tally(
+    exposed: Flags, days: Days, event: Flags, strata: np.ndarray, weights: Floats, sums: Floats
+) -> None:
+    """People matter only through their weights and those squared, by day, stratum, group, fate."""
+    for row, weight in enumerate(weights):
+        cell = sums[days[row], strata[row], 0 if exposed[row] else 1, 1 if event[row] else 0]
+        cell[0] += weight
+        cell[1] += weight * weight
 
 
 def censoring_weights(exposed: Flags, days: Days, event: Flags, last_day: int) -> Floats:
