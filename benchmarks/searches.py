@@ -5,6 +5,7 @@ python -m benchmarks.searches FOLDER
 
 import resource
 import statistics
+import sys
 import time
 from functools import partial
 
@@ -31,6 +32,21 @@ def median(question, asked):
     return statistics.median(measure.timed(partial(question, *pair)) for pair in asked)
 
 
+def whole_process(workspace, asked):
+    """Each run is set against an import just before it, since the machine's speed drifts."""
+    for label, some in asked.items():
+        ratios = []
+        for pair in (some * 3)[:9]:
+            bare = measure.run(sys.executable, "-c", "import pandas")
+            ours = measure.run(
+                sys.executable, "-m", "confoundry", "confounders", *pair, "-w", workspace
+            )
+            ratios.append(ours.seconds / bare.seconds)
+        ratio = statistics.median(ratios)
+        measured = f"{ratio:.1f}x importing pandas"
+        measure.report(f"`confounders` as a process, {label}", measured, "3x", ratio <= 3)
+
+
 def main():
     options = measure.options(__doc__)
     asked = pairs(options.seed)
@@ -51,6 +67,7 @@ def main():
             f"{label} {1000 * median(question, some[:9]):.0f} ms" for label, some in asked.items()
         )
         print(f"{name}: {', '.join(times)}", flush=True)
+    whole_process(options.folder / "literature", asked)
 
 
 if __name__ == "__main__":

@@ -97,12 +97,13 @@ def _write(context: Context, until: int | None, folder: Path) -> None:
     if context.literature["predications"] > _SLOW_TO_INDEX:
         log.info("Indexing the claims")
     graph = GraphTables(folder.parents[2])
+    present = graph.present()
     size = sql.count(context.db, "concepts") + 1
     _write_concepts(context.db, folder / "concepts.arrow")
     claims = {
         code: context.db.sql(_claims_of(graph, name, until)).fetchnumpy()
         for code, name in enumerate(STORED)
-        if name in graph.present() and (until is None or name in tables.PREDICATES)
+        if name in present and (until is None or name in tables.PREDICATES)
     }
     for end, other in _ENDS.items():
         counts = [np.bincount(each[end], minlength=size) for each in claims.values()]

@@ -108,8 +108,9 @@ class Knowledge:
         found, lowered = [], candidates.str.lower()
         for words in map(_words, self.claims.concepts(members)["name"]):
             alike = lowered
+            # A hub has too many neighbours to split every name into words.
             for word in sorted(words, key=len):
-                alike = alike[alike.str.contains(rf"{re.escape(word)}(?:\W|$)")]
+                alike = alike[alike.str.contains(rf"(?:^|\W){re.escape(word)}(?:\W|$)")]
             found += [n for n, other in alike.items() if words <= _words(other) <= words | _VAGUE]
         return found
 
