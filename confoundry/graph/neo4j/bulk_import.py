@@ -18,7 +18,7 @@ _UNIT_SEPARATOR = 0x1F
 def prepare(folder: Path) -> None:
     """Make a Neo4j home for the importer to fill."""
     (folder / "conf").mkdir(parents=True)
-    (folder / "conf" / "neo4j.conf").touch()
+    (folder / "conf" / "neo4j.conf").write_text("db.tx_log.preallocate=false\n")
 
 
 def run(folder: Path, arguments: Sequence[str]) -> None:

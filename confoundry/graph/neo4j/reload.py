@@ -26,8 +26,10 @@ def reload(server: LocalServer, db: sql.Database, graph: GraphTables, workspace:
         server.stop()
     _remove_unused(server)
     try:
+        # Taken well before it is compared, since some file systems keep times only to the second.
+        written = _written(server)
         data = _import(server, db, graph)
-        added = _take_over(server, old, data) if old else None
+        added = _take_over(server, old, data, written) if old else None
         with closing(Neo4jEngine(server.start(data, private=bool(old)))) as engine:
             _verify(engine, graph.counts(db))
             publish.create_indexes(engine)
@@ -66,15 +68,36 @@ def _set_password(server: LocalServer, draft: Path) -> None:
     java.admin(draft, "dbms", "set-initial-password", f"@{server.password_file}")
 
 
-def _take_over(server: LocalServer, old: str, new: str) -> additions.Additions:
+def _take_over(
+    server: LocalServer, old: str, new: str, written: set[object]
+) -> additions.Additions:
     """Close the old store to users, copy its logins, and return what users added to its graph."""
+    added = _export_if_idle(server)
     server.update(reopen=True)
-    with closing(Neo4jEngine(server.start(old, private=True))) as engine:
-        added = additions.export(engine)
     server.stop()
+    if added is None or not written or written != _written(server):
+        # Someone may have written meanwhile, so read it again where no user can reach it.
+        with closing(Neo4jEngine(server.start(old, private=True))) as engine:
+            added = additions.export(engine)
+        server.stop()
     for part in ("databases/system", "transactions/system", "dbms"):
         shutil.copytree(server.home / old / part, server.home / new / part, dirs_exist_ok=True)
     return added
+
+
+def _written(server: LocalServer) -> set[object]:
+    """The state of the transaction log, which every commit changes before it takes effect."""
+    logs = server.home.glob(f"{server.state.get('data')}/transactions/neo4j/neostore.transaction.*")
+    return {(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in logs}
+
+
+def _export_if_idle(server: LocalServer) -> additions.Additions | None:
+    """A transaction that is under way may be in the log already, and not yet in the graph."""
+    if not (address := server.address()):
+        return None
+    with closing(Neo4jEngine(address)) as engine:
+        under_way = engine.records("SHOW TRANSACTIONS YIELD transactionId")
+        return additions.export(engine) if len(under_way) == 1 else None
 
 
 def _verify(engine: Neo4jEngine, expected: dict[str, int]) -> None:
