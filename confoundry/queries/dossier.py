@@ -60,20 +60,6 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
         estimate = cast(NewUserEstimate, batch.estimate(context, pair, settings))
         if other := estimate.comparator_concept:
             graphs[other.name] = other, _graph(context, other, outcome)
-    covariates: dict[str, dict[str, Any]] = {}
-    for own, graph in graphs.values():
-        ranks = graph.concepts.groupby("role").cumcount()
-        for number, row in graph.concepts.to_dict("index").items():
-            used = bool(estimate and row["name"] in estimate.covariates)
-            if row["name"] not in covariates and (
-                used or (own is drug and ranks[number] < _EXPLAINED.get(row["role"], 0))
-            ):
-                quoted = _quotations(context, graph, number, [own, outcome])
-                covariates[row["name"]] = row | {
-                    "used": used,
-                    "drug": own.name,
-                    "sentences": quoted,
-                }
 
     knowledge = Knowledge(context, [drug, outcome])
     said = knowledge.touching(drug.numbers[:1], (*tables.PREDICATES, *_LABELS))
@@ -96,7 +82,7 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
         outcome.name,
         estimate,
         graphs[drug.name][1],
-        list(covariates.values()),
+        _covariates(context, list(graphs.values()), outcome, estimate),
         {k: n for k, n in claims.items() if k not in _LABELS}
         if context.literature["predications"]
         else None,
@@ -113,6 +99,25 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
 
 def _graph(context: Context, drug: Selection, outcome: Selection) -> Dag:
     return dag.dag(context, drug, outcome, limit=dag.CONCEPTS_FOR_ESTIMATES)
+
+
+def _covariates(
+    context: Context,
+    graphs: Sequence[tuple[Selection, Dag]],
+    outcome: Selection,
+    estimate: NewUserEstimate | None,
+) -> Rows:
+    """What the estimate used, and the best of each role in the first graph, which is the drug's."""
+    found: dict[str, dict[str, Any]] = {}
+    for place, (own, graph) in enumerate(graphs):
+        ranks = graph.concepts.groupby("role").cumcount()
+        for number, row in graph.concepts.to_dict("index").items():
+            used = bool(estimate and row["name"] in estimate.covariates)
+            is_best = place == 0 and ranks[number] < _EXPLAINED.get(row["role"], 0)
+            if row["name"] not in found and (used or is_best):
+                quoted = _quotations(context, graph, number, [own, outcome])
+                found[row["name"]] = row | {"used": used, "drug": own.name, "sentences": quoted}
+    return list(found.values())
 
 
 def _quotations(context: Context, graph: Dag, number: int, pair: Sequence[Selection]) -> Rows:

@@ -6,6 +6,7 @@ columns that `claim_columns` names.
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ from confoundry.queries.concepts import Selection
 from confoundry.queries.structure.index import ClaimIndex
 
 _ARM = re.compile(r"\[(\w+)\.id, '([A-Z_|]+)', (\w+)\.id\] AS (\w+)_claim")
+
+# Concept numbers by variable, and citations by arm. Frames would double a small search's time.
+Columns = dict[str, np.ndarray]
 
 
 class Arm(NamedTuple):
@@ -53,15 +57,12 @@ def from_index(
         kept = step[f"{arm.name}_citations"] >= fewest_citations(arms)
         for variable in free:
             kept &= ~unusable[step[variable] - 1]
-        steps.append({name: column[kept] for name, column in step.items()})
+        steps.append(_taken(step, kept))
         ends |= {variable: np.unique(steps[-1][variable]).tolist() for variable in free}
-    found = pd.DataFrame(steps.pop())
-    for step in steps:
-        found = found.merge(pd.DataFrame(step))
-    return _named(index, arms, found)
+    return _named(index, arms, reduce(_joined, reversed(steps)))
 
 
-def _claims(index: ClaimIndex, arm: Arm, ends: dict[str, list[int]]) -> dict[str, np.ndarray]:
+def _claims(index: ClaimIndex, arm: Arm, ends: dict[str, list[int]]) -> Columns:
     """`ends` has the values that are still possible for the variables met so far."""
     predicates = arm.predicates.split("|")
     if anchor := {arm.subject, arm.object} & {"d", "o"}:
@@ -76,19 +77,31 @@ def _claims(index: ClaimIndex, arm: Arm, ends: dict[str, list[int]]) -> dict[str
     for variable in step.keys() & ends.keys():
         kept &= np.isin(step[variable], ends[variable])
     step[f"{arm.name}_citations"] = citations
-    return {name: column[kept] for name, column in step.items()}
+    return _taken(step, kept)
 
 
-def _named(index: ClaimIndex, arms: Sequence[Arm], found: pd.DataFrame) -> pd.DataFrame:
+def _taken(columns: Columns, rows: np.ndarray | None) -> Columns:
+    return columns if rows is None else {name: each[rows] for name, each in columns.items()}
+
+
+def _joined(first: Columns, second: Columns) -> Columns:
+    (shared,) = first.keys() & second.keys()
+    keys = pd.Index(first[shared]), pd.Index(second[shared])
+    _, left, right = keys[0].join(keys[1], how="inner", return_indexers=True)
+    return _taken(first, left) | _taken(second, right)
+
+
+def _named(index: ClaimIndex, arms: Sequence[Arm], found: Columns) -> pd.DataFrame:
     ids, names = (index.every_concept[column].array for column in ("id", "name"))
-    places = {variable: found[variable].to_numpy() - 1 for variable in "docv" if variable in found}
-    id_of = {variable: ids.take(each) for variable, each in places.items()}
-    columns = {"id": id_of["c"], "name": names.take(places["c"])}
+    steps = {}
     if "v" in found:
-        columns["via"] = names.take(places["v"])
+        # Of equal paths, the first stands.
+        found = _taken(found, names.take(found["v"] - 1).argsort(kind="stable"))
+        steps["via"] = names.take(found["v"] - 1)
+    id_of = {variable: ids.take(found[variable] - 1) for variable in found.keys() & set("docv")}
+    columns = {"id": id_of["c"], "name": names.take(found["c"] - 1), **steps}
     for arm in arms:
         claim = id_of[arm.subject], arm.predicates, id_of[arm.object]
         columns |= zip(claim_columns(arm.name), claim, strict=True)
-        columns[f"{arm.name}_citations"] = found[f"{arm.name}_citations"].to_numpy()
-    paths = pd.DataFrame(columns, copy=False)
-    return paths.sort_values("via", kind="stable", ignore_index=True) if "v" in found else paths
+        columns[f"{arm.name}_citations"] = found[f"{arm.name}_citations"]
+    return pd.DataFrame(columns, copy=False)

@@ -91,9 +91,9 @@ def _scored(found: pd.DataFrame, arms: list[str]) -> pd.DataFrame:
     labels = list(tables.RELATIONS.values())
     on_label = np.any([found[paths.claim_columns(arm)[1]].isin(labels) for arm in arms], axis=0)
     claims = {name for arm in arms for name in paths.claim_columns(arm)}
-    columns = {"id": found["id"], "name": found["name"], "score": score}
-    columns |= {name: found[name] for name in found if name not in {*columns, *claims}}
-    return pd.DataFrame(columns)[score >= np.where(on_label, 1, _WEAKEST_SCORE)]
+    columns = {"id": found["id"].array, "name": found["name"].array, "score": score}
+    columns |= {name: found[name].array for name in found if name not in {*columns, *claims}}
+    return pd.DataFrame(columns, copy=False)[score >= np.where(on_label, 1, _WEAKEST_SCORE)]
 
 
 def _product(found: pd.DataFrame, counts: list[str]) -> np.ndarray:
@@ -174,9 +174,8 @@ def _recounted(
             JOIN concepts s ON s.id = n.subject JOIN concepts o ON o.id = n.object"""
     ).df()
     db.register("claims", numbered)
-    rows = evidence.rows(
-        *(numbered[name].unique() for name in ("subject", "predicate", "object")), until
-    )
+    subjects, predicates, objects = (set(numbered[c]) for c in ("subject", "predicate", "object"))
+    rows = evidence.rows(subjects, predicates, objects, until)
     counted = support(f"{rows} JOIN claims USING (predicate, subject, object)", "key, predicate")
     papers = dict(
         db.execute(f"SELECT key, max(citations) FROM ({counted}) GROUP BY key").fetchall()

@@ -15,7 +15,7 @@ from confoundry.simulation import cdm, noisy_literature
 from confoundry.simulation.noisy_literature import Noise, Question
 
 DRUG, COMPARATOR, INDICATION = "Simulated drug", "Simulated comparator", "Simulated indication"
-_EPOCH, _HISTORY_DAYS, _RISK_DAYS = np.datetime64("2010-01-01"), 730, 365
+_EPOCH, _HISTORY_DAYS = np.datetime64("2010-01-01"), 730
 _CONDITIONS, _STEERING = 120, 30
 _NOISE = Noise(false_claims=8)
 
@@ -87,9 +87,8 @@ class _Study:
             + random.normal(0.3, 0.15) * self._frailty
             + random.normal(0.2, 0.1) * self._age
         )
-        return self._design.yearly_risk * random.uniform(
-            0.5, 1.5
-        ) * relative / relative.mean(), causes
+        mean = self._design.yearly_risk * random.uniform(0.5, 1.5)
+        return mean * relative / relative.mean(), causes
 
     def outcome(self, number: int, ratio: float) -> tuple[Question, float]:
         hazard, causes = self.hazard()

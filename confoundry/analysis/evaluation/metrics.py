@@ -6,7 +6,9 @@ Labels are Booleans, with some of each. Ties count alike whatever the order of t
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy.special import expit, logit, ndtr
+
+from confoundry.analysis.arrays import Z
 
 
 class Curve(NamedTuple):
@@ -60,7 +62,7 @@ def auroc_interval(labels: np.ndarray, scores: np.ndarray) -> tuple[float, float
     area, variance = placements[0].mean(), _variance(*placements)
     if not variance > 0:
         return np.nan, np.nan
-    margin = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
+    margin = Z * np.sqrt(variance) / (area * (1 - area))
     return float(expit(logit(area) - margin)), float(expit(logit(area) + margin))
 
 

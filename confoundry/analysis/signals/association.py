@@ -1,10 +1,10 @@
 """Association between two things in a 2x2 table: a has both, b and c one each, d neither."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import erfc, gammainc
 
-Floats = NDArray[np.float64]
+from confoundry.analysis.arrays import Floats
 
 FINDINGS = ("untested", "independent", "positive", "negative")
 _LEVEL = 0.05

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc
 
-from confoundry.analysis.signals.association import Floats, without_zero_cells
-
-_Z = 1.959963984540054
+from confoundry.analysis.arrays import Floats, Z
+from confoundry.analysis.signals.association import without_zero_cells
 
 
 def measures(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> dict[str, Floats]:
@@ -38,7 +37,7 @@ def ratios(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> dict[str, 
 
 
 def bounded(name: str, ratio: Floats, log_variance: Floats) -> dict[str, Floats]:
-    factor = np.exp(_Z * np.sqrt(log_variance))
+    factor = np.exp(Z * np.sqrt(log_variance))
     return {name: ratio, f"{name}_lower": ratio / factor, f"{name}_upper": ratio * factor}
 
 

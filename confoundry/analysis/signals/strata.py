@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from confoundry.analysis.arrays import Floats
 from confoundry.analysis.kernels import inlined, kernel
 from confoundry.analysis.signals import disproportionality
-from confoundry.analysis.signals.association import Floats
 
 _TERMS = 14
 

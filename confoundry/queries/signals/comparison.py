@@ -49,9 +49,8 @@ def _with_combination(table: pd.DataFrame, reference: Reference, seed: int) -> p
         log.warning("A combination needs %s pairs of each label.", classifiers.FEWEST_EXAMPLES)
         return table
     # Two names of one drug must fall in one fold.
-    drugs = pd.factorize(pd.Series([" ".join(each.ids) or each.name for each in reference.drugs]))[
-        0
-    ]
+    names = [" ".join(each.ids) or each.name for each in reference.drugs]
+    drugs = pd.factorize(pd.Series(names))[0]
     combined = classifiers.combined(table.to_numpy(float), reference.labels, drugs, seed)
     table.insert(0, COMBINED, np.where(table.notna().any(axis=1), combined, np.nan))
     return table
