@@ -21,12 +21,13 @@ _SYSTEM_ALIASES = {
     "UMLSCUI": "UMLS",
 }
 
-_COUNTER_IONS = """
-    acetate anhydrous besilate besylate bisulfate bitartrate bromide calcium chloride citrate
-    dihydrate dihydrochloride dimesylate dipotassium disodium fumarate hbr hcl hemifumarate
-    hemihydrate hyclate hydrate hydrobromide hydrochloride lactate magnesium malate maleate
-    mesilate mesylate monohydrate monosodium oxalate pamoate phosphate potassium sesquihydrate
-    sodium succinate sulfate sulphate tartrate tosilate tosylate trihydrate tromethamine
+_SALTS_AND_ESTERS = """
+    acetate anhydrous axetil besilate besylate bisulfate bitartrate bromide calcium chloride
+    cilexetil citrate dihydrate dihydrochloride dimesylate dipivoxil dipotassium disodium
+    etexilate fumarate hbr hcl hemifumarate hemihydrate hyclate hydrate hydrobromide hydrochloride
+    lactate magnesium malate maleate medoxomil mesilate mesylate monohydrate monosodium oxalate
+    pamoate phosphate potassium proxetil sesquihydrate sodium succinate sulfate sulphate tartrate
+    tosilate tosylate trihydrate tromethamine
 """
 # After one of these, the second word is what makes the substance: potassium chloride.
 NOT_A_DRUG_ALONE = """
@@ -77,9 +78,9 @@ def is_vague(key: str) -> str:
 
 
 def without_salt(key: str) -> str:
-    """A drug's name key without trailing salts and hydrates, unless they are the drug."""
-    base = f"regexp_replace({key}, '(?: {any_of(_COUNTER_IONS)})+$', '')"
-    mineral = any_of(NOT_A_DRUG_ALONE + _COUNTER_IONS)
+    """A drug's name key without trailing salts, esters and hydrates, unless they are the drug."""
+    base = f"regexp_replace({key}, '(?: {any_of(_SALTS_AND_ESTERS)})+$', '')"
+    mineral = any_of(NOT_A_DRUG_ALONE + _SALTS_AND_ESTERS)
     dry = f"regexp_replace({key}, '(?: (?:anhydrous|[a-z]*hydrate))+$', '')"
     return f"if(regexp_full_match({base}, '{mineral}(?: {mineral})*'), {dry}, {base})"
 

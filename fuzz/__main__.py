@@ -5,6 +5,7 @@ in place of the options repeats it.
 """
 
 import random
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -16,11 +17,14 @@ with atheris.instrument_imports(include=["confoundry"]):
     from confoundry.errors import ConfoundryError
     from fuzz.targets import TARGETS
 
-# What means something to some parser, or lies at the edge of a type.
+# What means something to some parser, and what lies at the edge of a type.
 PIECES = [
-    *"$|,;\t\n\r\0\x1a'\"\\()[]{}=.#-:? \x85\u2028\u00a0\u0301\u2019İß²٣😀",
-    *("),(", ");", "\r\n", "NULL", "true", "nan", "inf", "1e999", "-1", "0", "~x", "**", "\\u0000"),
-    *("9" * 5, "9" * 10, "9" * 19, "9" * 400, "-" + "9" * 18, "0000-00-00", " " * 3000, "[" * 3000),
+    *"$|,;\t\n\r\0\x1a'\"\\()[]{}=.#-:? \x85\u2028\u00a0\u0301\u2019İß😀",
+    *("),(", ");", "\r\n", "NULL", "true", "\\u0000", " " * 3000, "[" * 3000),
+]
+NUMBERS = [
+    *("", "0", "-1", "1.5", "nan", "inf", "infinity", "1e999", "²", "٣", "00000000", "99991231"),
+    *("9" * 5, "9" * 10, "9" * 19, "9" * 400, "-" + "9" * 18),
 ]
 
 
@@ -29,9 +33,13 @@ def damaged(sample: str, data: bytes) -> bytes:
     text, edits = bytearray(sample.encode()), atheris.FuzzedDataProvider(data)
     while edits.remaining_bytes():
         at = edits.ConsumeIntInRange(0, len(text))
-        cut = edits.PickValueInList([0, 0, 0, 1, 1, 2, 8])
-        piece = edits.PickValueInList([*PIECES, "", "", "", None])
-        text[at : at + cut] = edits.ConsumeBytes(2) if piece is None else piece.encode()
+        if edits.ConsumeBool() and (value := re.compile(rb"\b\d+").search(text, at)):
+            at, end = value.span()
+            piece = edits.PickValueInList(NUMBERS)
+        else:
+            end = at + edits.PickValueInList([0, 0, 0, 1, 1, 2, 8])
+            piece = edits.PickValueInList([*PIECES, "", "", "", None])
+        text[at:end] = edits.ConsumeBytes(2) if piece is None else piece.encode()
     return bytes(text)
 
 

@@ -21,6 +21,7 @@ cooccurrence.per = "note"
 a = { kind = "faers", quarters = "2020Q1-2021Q2", max_rejected = 0.1 }
 b = { kind = "notes", path = ["n"], file_pattern = '(?P<patient>\d{1,9})', encoding = "cp1252" }
 c = { kind = "cooccurrence", url = "https://localhost/c", total = 5, only = { x = "1" } }
+d = { kind = "omop", engine = "local[2]", path = "cdm", scratch = "s" }
 """
 
 

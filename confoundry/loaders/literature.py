@@ -33,9 +33,15 @@ def pmid_number(text: str) -> str:
     return rf"if(regexp_full_match({text}, '\d+'), try_cast({text} AS INTEGER), {spelled})"
 
 
-def is_semrep_id(text: str) -> str:
-    """SQL: whether this is a CUI or an Entrez id, or several joined by pipes."""
-    return rf"regexp_full_match({text}, '\|*(C\d{{7}}|\d+)(\|+(C\d{{7}}|\d+|None))*\|*')"
+def semrep_faults(subject: str, predicate: str, object: str) -> dict[str, str]:
+    """An id is a CUI or an Entrez id, or several joined by pipes."""
+    ids = r"'\|*(C\d{7}|\d+)(\|+(C\d{7}|\d+|None))*\|*'"
+    return {
+        UNKNOWN_PREDICATE: f"NOT {is_predicate(predicate)}",
+        "an id is neither a CUI nor an Entrez id": (
+            f"NOT (regexp_full_match({subject}, {ids}) AND regexp_full_match({object}, {ids}))"
+        ),
+    }
 
 
 def write_semrep_terms(load: Load, seen: str) -> None:

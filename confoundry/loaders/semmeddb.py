@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from statistics import mode
 
 import pyarrow as pa
 
@@ -58,10 +59,7 @@ def _load_predications(load: Load, predications: Sequence[File]) -> None:
                                    uses BIGINT)"""
     )
     faults = {
-        literature.UNKNOWN_PREDICATE: f"NOT {literature.is_predicate('upper(predicate)')}",
-        "an id is neither a CUI nor an Entrez id": "NOT ({} AND {})".format(
-            *map(literature.is_semrep_id, ("subject_cui", "object_cui"))
-        ),
+        **literature.semrep_faults("subject_cui", "upper(predicate)", "object_cui"),
         "the PMID is not a number": f"{literature.pmid_number('pmid')} IS NULL",
     }
     for batch in _rows(load, predications, _PREDICATION, _PREDICATION.split()[1:]):
@@ -107,8 +105,8 @@ def _rows(
         dialect = delimited.Dialect(separator, '"' if quoted else None, "\\")
         rows = [[cell.strip().lower() for cell in row] for row in dialect.rows(lines)]
         at = next((at for at, row in enumerate(rows) if wanted[0] in row or "pmid" in row), None)
-        widths = [len(row) for row in rows if any(row)]
-        width = len(rows[at]) if at is not None else max(set(widths), key=widths.count)
+        widths = [len(row) for row in rows if any(row)] or [0]
+        width = mode(widths) if at is None else len(rows[at])
         header = rows[at] if at is not None else layout.split()[:width]
         if at is None and not any(re.fullmatch(r"\d+", row[0]) for row in rows if row):
             header = []

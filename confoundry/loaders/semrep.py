@@ -51,12 +51,7 @@ def run(load: Load) -> None:
         f"""(SELECT {sides}, subject_type, object_type, pmid, sentence_id, sentence, file,
                     if(negation = '', '', 'NEG_') || {literature.predicate_name("predicate")}
                         AS predicate FROM relation_text)""",
-        {
-            literature.UNKNOWN_PREDICATE: f"NOT {literature.is_predicate('predicate')}",
-            "an id is neither a CUI nor an Entrez id": "NOT ({} AND {})".format(
-                *map(literature.is_semrep_id, ("subject", "object"))
-            ),
-        },
+        literature.semrep_faults("subject", "predicate", "object"),
     )
     # For text that is not from PubMed, SemRep writes 00000000 in place of a PMID.
     load.write(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from confoundry import tables
-from confoundry.errors import ConfigError, suggest
+from confoundry.errors import ConfigError, one_line, suggest
 from confoundry.loaders import LOADERS
 from confoundry.loaders.source import Source
 from confoundry.spark import settings as spark_settings
@@ -20,6 +20,8 @@ MAX_SOURCES = 60
 
 _EVERY_SOURCE = ("kind", "path", "url", "sha256", "max_rejected")
 _EVERY_TABLE = ("columns", "systems", "only", "encoding")
+_ENDLESS_KEY = re.compile(r"""(?m)^[ \t\[]*+(?:(?:[\w \t-]|"[^"\n]*+"|'[^'\n]*+')++\.){100}""")
+_PASTED = re.compile("[\u00a0\u2018\u2019\u201c\u201d]")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def init(folder: Path, *, open_data: bool = False) -> Path:
 def read(folder: Path) -> Config:
     path = folder / FILE_NAME
     try:
-        return _config(tomllib.loads(path.read_text(encoding="utf-8-sig")), folder)
+        return _config(_document(path.read_text(encoding="utf-8-sig")), folder)
     except (FileNotFoundError, NotADirectoryError):
         raise ConfigError(
             f"{folder} has no {FILE_NAME}. Run `confoundry init` there, or name another folder "
@@ -58,13 +60,25 @@ def read(folder: Path) -> Config:
         ) from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(
-            f"{path} is not valid TOML: {error}. Put text in quotes, and Windows paths in single "
-            "quotes."
-        ) from None
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read ({error.strerror}). Check the file.") from None
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
+
+
+def _document(text: str) -> dict[str, Any]:
+    try:
+        # tomllib takes memory by the square of a dotted key's length.
+        if not _ENDLESS_KEY.search(text):
+            return tomllib.loads(text)
+    except ValueError as error:
+        advice = "Put text in quotes, and Windows paths in single quotes."
+        if _PASTED.search(text):
+            advice = "Retype any curly quotes and no-break spaces, which come with pasted text."
+        raise ConfigError(f"this is not valid TOML: {one_line(error)}. {advice}") from None
+    except RecursionError:
+        pass
+    raise ConfigError("keys or lists are nested deeper than any setting. Remove them.")
 
 
 def _config(document: Mapping[str, Any], folder: Path) -> Config:
@@ -83,7 +97,7 @@ def _config(document: Mapping[str, Any], folder: Path) -> Config:
         concept_sets={name: _texts(each, f"concept_sets.{name}") for name, each in sets.items()},
         uri=graph.get("uri"),
         database=_text(graph["database"], "graph.database") if "database" in graph else None,
-        simulated=bool(document.get("simulated")),
+        simulated=_flag(document.get("simulated", False), "simulated"),
         cooccurrence_per=_choice(per, "cooccurrence.per", ("patient", "note")),
     )
 
@@ -146,7 +160,7 @@ def _section(value: Any, at: str, keys: Collection[str] | None = None) -> Mappin
 
 
 def _text(value: Any, at: str) -> str:
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
         raise ConfigError(f"{at} must be some text in quotes.")
     return value
 
@@ -170,11 +184,19 @@ def _choice(value: Any, at: str, choices: Collection[str]) -> str:
 def _paths(value: Any, at: str) -> tuple[str, ...]:
     if any("://" in path for path in _texts(value, at)):
         raise ConfigError(f"{at} holds an address. Give it as url instead.")
+    if any(re.search("[\b\t\n\f\r]", path) for path in _texts(value, at)):
+        raise ConfigError(f"{at} has a backslash that TOML took for a code. Use single quotes.")
     return _texts(value, at)
 
 
+def _flag(value: Any, at: str) -> bool:
+    if isinstance(value, int):
+        return bool(value)
+    return _choice(value, at, ("true", "false", "yes", "no")) in ("true", "yes")
+
+
 def _count(value: Any, at: str) -> int:
-    if type(value) is not int or value < 1:
+    if type(value) is not int or not 0 < value < 2**63:
         raise ConfigError(f"{at} must be a whole number above 0, with no quotes.")
     return value
 
@@ -182,7 +204,7 @@ def _count(value: Any, at: str) -> int:
 def _file_pattern(value: Any, at: str) -> str:
     try:
         groups = set(re.compile(_text(value, at)).groupindex)
-    except re.error:
+    except (re.error, OverflowError, RecursionError):
         groups = set()
     if not groups or groups - {"patient", "date"}:
         raise ConfigError(
@@ -202,7 +224,7 @@ def _urls(value: Any, at: str, *, postgresql: bool) -> tuple[str, ...]:
 
 
 def _quarters(value: Any, at: str) -> tuple[str, str]:
-    text = " ".join(_texts(value, at)).upper()
+    text = " ".join(" ".join(_texts(value, at)).upper().split())
     match = re.fullmatch(r"(20\d\dQ[1-4])(?:\s*(?:-|\.\.|:|TO|)\s*(20\d\dQ[1-4]))?", text)
     if not match or not "2004Q1" <= match[1] <= (match[2] or match[1]):
         raise ConfigError(f'{at} must be a range from 2004Q1 on, such as "2020Q1-2022Q4".')
@@ -210,14 +232,14 @@ def _quarters(value: Any, at: str) -> tuple[str, str]:
 
 
 def _share(value: Any, at: str) -> float:
-    if not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise ConfigError(f"{at} must be a share from 0 to 1, such as 0.1.")
+    if type(value) not in (int, float) or not 0 <= value <= 1:
+        raise ConfigError(f"{at} must be a share from 0 to 1, such as 0.1, with no quotes.")
     return value
 
 
 def _encoding(value: Any, at: str) -> str:
     try:
         "a".encode(_text(value, at))
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise ConfigError(f'{at} cannot be {value!r}. Try "utf-8", "cp1252" or "utf-16".') from None
     return value

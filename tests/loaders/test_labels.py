@@ -32,7 +32,7 @@ def test_a_drug_listed_twice_under_one_name_keeps_both_labels(build):
             for n, effect in enumerate(["Rash", "Cough", "Gout"], 1)
         ),
         "k.csv": "drug_id,drug,condition_id,condition\n"
-        "1,Zolamine,1,Acne\n2,ZOLAMINE,2,Acne\n3,Zolamine besylate,3,Fever\n"
+        "1,Zolamine,1,Acne\n2,ZOLAMINE,2,Acne\n3,Zolamine medoxomil,3,Fever\n"
         "4,Unknown,1,Acne\n5,Unknown,3,Fever\n",
         "t.csv": "subject_id,subject,predicate,object_id,object\n"
         "RXNORM:1,Zolamine,TREATS,SNOMED:1,Acne\nRXNORM:2,Zolic acid,TREATS,,Pain\n",

@@ -18,7 +18,8 @@ import psutil
 import pytest
 import zstandard
 
-from confoundry.errors import ConfoundryError
+import confoundry
+from confoundry.errors import ConfoundryError, GraphError
 from confoundry.loaders.reading import files, limits
 from confoundry.workspace import config
 from tests.loaders.direct import load
@@ -107,6 +108,8 @@ CASES = {
     "folders": (deep_folders, "more than 32 deep"),
     "loop": (looped("."), "link back to a folder"),
     "loop in a glob": (looped("**/*.csv"), "link back to a folder"),
+    "nested lists": (settings("a = " + "[" * 100_000), "nested deeper than any setting"),
+    "nested keys": (settings("a." * 100_000 + "a = 1"), "nested deeper than any setting"),
 }
 
 
@@ -129,6 +132,11 @@ def test_a_file_that_a_link_also_leads_to_is_read_once(tmp_path):
     (tmp_path / "2024" / "t.csv").touch()
     (tmp_path / "latest").symlink_to("2024")
     assert files.find(["**/*.csv"], tmp_path) == [files.File(tmp_path / "2024" / "t.csv")]
+
+
+def test_a_path_past_the_embedded_engines_limit_is_refused(simulation):
+    with confoundry.open(simulation[0]) as kg, pytest.raises(GraphError, match="maximum: 30"):
+        kg.cypher("MATCH (:Concept)-[*1..31]->(c:Concept) RETURN c.id")
 
 
 def refusal(case, folder):

@@ -60,9 +60,24 @@ def test_every_row_of_a_dump_is_read_whatever_its_statement(tmp_path):
     assert rows(loaded, tables.TERMS, "name") == [("a),(b",), ("b",)]
 
 
+def test_a_predication_table_of_empty_cells_is_refused(tmp_path):
+    with pytest.raises(SourceError, match="not laid out as SemMedDB's"):
+        load(tmp_path, "semmeddb", {"predication.csv": ",,,\n"})
+
+
 def test_a_semrep_relation_out_of_place_is_counted(tmp_path):
     loaded = load(tmp_path, "semrep", {"t.txt": "SE|1|a|b||ab|1|relation|0\n"}, max_rejected=1)
     assert loaded.account.rejected == {"does not have 41 fields": 1}
+
+
+def test_a_wild_version_or_date_does_not_make_a_faers_report_the_latest(tmp_path):
+    files = {
+        "DEMO20Q1.txt": "primaryid$caseid$caseversion$event_dt$fda_dt$age$age_cod$sex\n"
+        f"1$7$1$$99991231$10$YR$F\n2$7$2$$20200102$20$YR$F\n3$7$-{'9' * 18}$$infinity$30$YR$F\n",
+        "DRUG20Q1.txt": "primaryid$drug_seq$role_cod$drugname\n",
+        "REAC20Q1.txt": "primaryid$pt\n",
+    }
+    assert rows(load(tmp_path, "faers", files), tables.CASES, "age, year") == [(20, 2020)]
 
 
 def test_a_zip_with_a_password_says_so(tmp_path):

@@ -31,12 +31,24 @@ SOURCE = '[sources.a]\nkind = "triples"\npath = "t.csv"\n'
         ('[sources.f]\nkind = "faers"\nquarters = "2020Q5"', "sources.f.quarters must be a range"),
         ("[concept_sets]\nnone = []", "concept_sets.none must be some text"),
         ("[sources", "is not valid TOML"),
+        ("a = " + "9" * 5000, "is not valid TOML"),
+        ("[sources.a]\nkind = \u201ctriples\u201d", "Retype any curly quotes"),
+        (SOURCE.replace("t.csv", r"data\new.csv"), "sources.a.path has a backslash"),
+        (SOURCE + r'encoding = "\u0000"', "sources.a.encoding must be some text"),
+        (SOURCE + "max_rejected = true", "sources.a.max_rejected must be a share"),
+        (SOURCE.replace("triples", "notes") + "file_pattern = 'a{9999999999}'", "file_pattern"),
     ],
+    ids=lambda text: text[-30:],
 )
 def test_a_mistake_is_reported_with_its_key(tmp_path, text, message):
     (tmp_path / "confoundry.toml").write_text(text)
     with pytest.raises(ConfigError, match=r"confoundry\.toml.*" + re.escape(message)):
         confoundry.open(tmp_path)
+
+
+def test_false_in_quotes_is_false(tmp_path):
+    (tmp_path / "confoundry.toml").write_text('simulated = "False"')
+    assert config.read(tmp_path).simulated is False
 
 
 def test_every_example_that_init_writes_is_valid(tmp_path):

@@ -35,8 +35,7 @@ def run(load: Load) -> None:
 def _read_deleted_cases(load: Load) -> None:
     def batches() -> Iterator[pa.Table]:
         for file in files.named(load.files, r".*delete.*\.txt"):
-            with file.text() as text:
-                ids = pa.array(text.read().split(), pa.string())
+            ids = pa.array([each for line in file.lines() for each in line.split()], pa.string())
             yield delimited.labelled(load, file, {"case_id": ids})
 
     load.stage("deleted_text", batches(), ["case_id"])

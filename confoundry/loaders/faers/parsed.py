@@ -111,9 +111,11 @@ def _demographics(quarter: int) -> str:
     # A later quarter wins, then a higher case version, then (before 2012Q4) a later receipt.
     day = "coalesce(received - DATE '1960-01-01', 0)"
     return f"""
-        SELECT report::BIGINT AS report, caseid::BIGINT AS case_id, file, received,
+        SELECT report::BIGINT AS report, caseid::BIGINT AS case_id, file,
+               if(year(receipt) BETWEEN 1960 AND {quarter // 10 + 1}, receipt, NULL) AS received,
                {quarter * 10**9}::BIGINT + {day}
-                   + least(coalesce(try_cast(caseversion AS BIGINT), 0), 9999) * 100000 AS version,
+                   + least(coalesce(try_cast(caseversion AS USMALLINT), 0), 9999) * 100000::BIGINT
+                   AS version,
                coalesce(year(received), {quarter // 10}) AS year,
                if(length(event_dt) IN (4, 6, 8) AND year(event) BETWEEN 1900 AND {quarter // 10},
                   event, NULL) AS event_date,
@@ -121,7 +123,7 @@ def _demographics(quarter: int) -> str:
                   WHEN 6 THEN 'month' ELSE 'day' END) AS event_date_precision,
                if(years BETWEEN 0 AND {_OLDEST_AGE}, years, NULL) AS age,
                if(upper(sex) IN ('F', 'M'), upper(sex), NULL) AS sex
-        FROM (SELECT *, try_strptime(fda_dt, '%Y%m%d')::DATE AS received,
+        FROM (SELECT *, try_strptime(fda_dt, '%Y%m%d')::DATE AS receipt,
                      try_strptime(left(event_dt || '0101', 8), '%Y%m%d') AS event,
                      try_cast(age AS DOUBLE) * CASE upper(trim(age_cod)) {units} END AS years
               FROM sound)"""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import mode
 from typing import IO
 
 import pyarrow as pa
@@ -89,8 +90,7 @@ def read_bare(
     load: Load, file: File, separator: str, columns: Mapping[str, int]
 ) -> Iterator[pa.Table]:
     """A publisher's file with no header and no quoting, as wide as most of its first lines."""
-    widths = [line.count(separator) + 1 for line in head(file) if line.strip()]
-    width = max(set(widths), key=widths.count)
+    width = mode(line.count(separator) + 1 for line in head(file) if line.strip())
     if width <= max(columns.values()):
         raise SourceError(
             f"{file} has {width} fields to a line, too few for a {load.source.kind} file of that "

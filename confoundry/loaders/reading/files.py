@@ -81,12 +81,13 @@ class File:
 
 
 def _archive(path: Path) -> zipfile.ZipFile:
-    return _opened_archive(path, path.stat().st_ctime_ns)
+    stat = path.stat()
+    return _opened_archive(path, (stat.st_ctime_ns, stat.st_size))
 
 
 # Opening a zip reads its whole list of members, which must not happen again for each note in it.
 @lru_cache(maxsize=1)
-def _opened_archive(path: Path, changed: int) -> zipfile.ZipFile:
+def _opened_archive(path: Path, version: object) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 

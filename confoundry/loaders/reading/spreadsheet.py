@@ -57,8 +57,8 @@ def _sheets(file: File) -> Iterator[Iterator[Sequence[object]]]:
                 yield sheet.iter_rows()
     except CalamineError as error:
         raise SourceError(
-            f"{file} cannot be read as a spreadsheet ({one_line(error)}). Clear any stray cells "
-            "far from the table, and save it again."
+            f"{file} cannot be read as a spreadsheet ({one_line(error)}). Save it again, without "
+            "any stray cells far from the table."
         ) from None
 
 

@@ -18,7 +18,8 @@ from confoundry.loaders.reading.files import File, named
 from confoundry.loaders.reading.header import Header
 from confoundry.loaders.source import Columns
 
-TABLE_SUFFIX = r"\.(csv|tsv|tab|txt|parquet|xlsx|xls|ods)"
+_SPREADSHEET = "xls[xmb]?|ods"
+TABLE_SUFFIX = rf"\.(csv|tsv|tab|txt|parquet|{_SPREADSHEET})"
 _SEVERAL_ROWS = r"\n.*[,;\t|\n]"
 # Prose may have lines and commas, but not a line that starts with an id and a date.
 _ROW_START = r'\n("?[\w-]*\d[\w-]*"?[,;\t|]){1,3}"?\d+[-/.]\d+[-/.]\d+[ T\d:]*"?[,;\t|]'
@@ -93,7 +94,7 @@ def _read(load: Load, file: File, header: Header) -> Iterator[pa.Table]:
         batches = _read_database(load, file, header)
     elif file.name.endswith(".parquet"):
         batches = _read_parquet(load, file, header)
-    elif file.name.endswith((".xlsx", ".xls", ".ods")):
+    elif named([file], rf".*\.({_SPREADSHEET})"):
         batches = (delimited.labelled(load, file, each) for each in spreadsheet.read(file, header))
     else:
         batches = _read_text(load, file, header)
