@@ -89,37 +89,27 @@ def demo(request, simulation):
 
 @pytest.fixture(scope="session")
 def own_server(needs_neo4j, tmp_path_factory):
-    """A workspace with its local server running, for tests that fill it and leave it running."""
-    yield from serving(_one_claim(tmp_path_factory.mktemp("own") / "a b'c [1]"))
-
-
-@pytest.fixture(scope="session")
-def spare_host(needs_neo4j, tmp_path_factory):
-    """The workspace that runs the spare server, which also speaks TLS."""
-    host = _one_claim(tmp_path_factory.mktemp("server"))
-    home = host.folder / ".confoundry" / "neo4j"
-    (keys := home / "certificates" / "bolt").mkdir(parents=True)
-    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
-    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
-    files = ["-keyout", keys / "private.key", "-out", keys / "public.crt"]
-    subprocess.run([*request, *files], check=True, capture_output=True)
-    (home / "settings.conf").write_text(
-        "dbms.ssl.policy.bolt.enabled=true\nserver.bolt.tls_level=OPTIONAL\n"
-    )
-    yield from serving(host)
-
-
-def _one_claim(folder):
+    """A workspace whose local server also speaks TLS. Tests `refill` it, and leave it running."""
+    folder = tmp_path_factory.mktemp("own") / "a b'c [1]"
     files = {"t.csv": "subject,predicate,object\na,TREATS,b\n"}
     kg = write(folder, files, t=source("triples", "t.csv"))
     kg.refresh()
-    return kg
+    home = folder / ".confoundry" / "neo4j"
+    (keys := home / "certificates" / "bolt").mkdir(parents=True)
+    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
+    outputs = ["-keyout", keys / "private.key", "-out", keys / "public.crt"]
+    subprocess.run([*request, *outputs], check=True, capture_output=True)
+    (home / "settings.conf").write_text(
+        "dbms.ssl.policy.bolt.enabled=true\nserver.bolt.tls_level=OPTIONAL\n"
+    )
+    yield from serving(kg)
 
 
-@pytest.fixture(scope="session")
-def spare_server(spare_host):
-    """A real server for workspaces to reach by `[graph] uri`: its address and password."""
-    return login(spare_host)
+@pytest.fixture
+def spare_server(own_server):
+    """That server's address and password, for other workspaces to reach by `[graph] uri`."""
+    return login(own_server)
 
 
 @pytest.fixture

@@ -45,7 +45,7 @@ _EVERY_QUESTION = (
     methodcaller("confounders", *PAIR, search="psi"),
     methodcaller("similar", "cause 20"),
     methodcaller("mentions", text="Gout. No cause 0, no cause 39."),
-    methodcaller("signals", PAIR[0], adjust=True),
+    methodcaller("signals", *PAIR, adjust=True),
     methodcaller("estimate", *PAIR),
     methodcaller("report", *PAIR),
 )

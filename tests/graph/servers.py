@@ -1,6 +1,7 @@
 """Look at a Neo4j server as any other client would."""
 
 import csv
+import io
 from pathlib import Path
 
 import neo4j
@@ -38,10 +39,14 @@ def as_user(server, query):
         return [tuple(record) for record in driver.execute_query(query).records]
 
 
+def table(rows):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows((s, "TREATS", o, n) for s, o, n in rows)
+    return HEADER + text.getvalue()
+
+
 def rewrite(kg, rows):
-    with (kg.folder / "t.csv").open("w", encoding="utf-8") as file:
-        file.write(HEADER)
-        csv.writer(file, lineterminator="\n").writerows((s, "TREATS", o, n) for s, o, n in rows)
+    (kg.folder / "t.csv").write_text(table(rows), "utf-8")
 
 
 def refill(kg, rows):

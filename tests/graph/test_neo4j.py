@@ -6,7 +6,7 @@ import pytest
 
 from confoundry.errors import GraphError
 from confoundry.graph.neo4j import java
-from tests.graph.servers import HEADER, TRIPLES, claims, process_of, refill, rewrite
+from tests.graph.servers import HEADER, TRIPLES, claims, login, process_of, refill, rewrite
 
 
 def test_a_stopped_server_catches_up_and_starts_from_an_archive_of_classes(own_server):
@@ -20,9 +20,9 @@ def test_a_stopped_server_catches_up_and_starts_from_an_archive_of_classes(own_s
     assert mapped & set(java.jars().glob("*.jsa"))
 
 
-def test_the_local_server_is_private(own_server, spare_server):
-    started = own_server.neo4j_status().iloc[0]
-    assert started.uri != spare_server[0], "a busy port gives way to a free one"
+def test_the_local_server_is_private(own_server, served_demo):
+    started = refill(own_server, [("a", "b", 1)]).neo4j_status().iloc[0]
+    assert started.uri != login(served_demo)[0], "a busy port gives way to a free one"
     assert stat.S_IMODE(Path(started.password_file).stat().st_mode) == 0o600
     connections = process_of(own_server).net_connections()
     listening = [each.laddr.ip for each in connections if each.status == "LISTEN"]
@@ -54,14 +54,14 @@ def test_missing_java_is_explained(monkeypatch, tmp_path):
         java.find_java()
 
 
-def test_routing_tls_and_a_database_name(spare_host, remote, build, monkeypatch):
+def test_routing_tls_and_a_database_name(own_server, remote, build, monkeypatch):
     def refreshed(database):
         graph = f'{remote.replace("bolt", "neo4j+s")}database = "{database}"'
         return build({"t.csv": HEADER + "x,TREATS,y,1\n"}, graph, t=TRIPLES)
 
     with pytest.raises(GraphError, match="cannot be reached"):
         refreshed("neo4j")
-    certificate = spare_host.folder / ".confoundry/neo4j/certificates/bolt/public.crt"
+    certificate = own_server.folder / ".confoundry/neo4j/certificates/bolt/public.crt"
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     with pytest.raises(GraphError, match=r"Correct \[graph\] database"):
         refreshed("other")

@@ -10,7 +10,7 @@ from confoundry.errors import ConceptError, GraphError, QuestionError
 from confoundry.graph.neo4j import publish, reload
 from confoundry.queries import concepts
 from confoundry.workspace import servers
-from tests.graph.servers import HEADER, TRIPLES, as_user, claims, login, refill, rewrite
+from tests.graph.servers import HEADER, TRIPLES, as_user, claims, login, refill, rewrite, table
 from tests.workspaces import write
 
 FIRST = {("a", "b", 1), ("a", "c", 1), ("a", "e", 1), ("a", "f", 1), ("a", "g", 1)}
@@ -47,10 +47,41 @@ def expected_additions(*, retired):
 @pytest.fixture
 def kg(build, remote, spare_server):
     as_user(spare_server, "MATCH (n) DETACH DELETE n")
-    kg = build({"t.csv": HEADER + "x,TREATS,y,1\n"}, remote, t=TRIPLES)
-    rewrite(kg, FIRST)
+    return build({"t.csv": table(FIRST)}, remote, t=TRIPLES)
+
+
+def test_a_large_change_is_imported_verified_and_swapped_in(own_server, monkeypatch, caplog):
+    kg, second = refill(own_server, FIRST), SECOND | {("a", 'b "é", c', 1)}
+    monkeypatch.setattr(servers, "LARGE_CHANGE_ROWS", 0)
+    server = login(kg)
+    as_user(server, ANNOTATE)
+    as_user(server, "CREATE INDEX mine FOR (n:Note) ON (n.text)")
+    as_user(server, "CREATE USER colleague SET PASSWORD 'long enough'")
+    rewrite(kg, second)
+    caplog.set_level(logging.INFO)
+    with monkeypatch.context() as patch:
+        verify = reload._verify
+        patch.setattr(reload, "_verify", lambda e, counts: verify(e, counts | {"TREATS": 4}))
+        with pytest.raises(GraphError, match="imported 3 of 4 TREATS"):
+            kg.refresh()
+    assert additions(server) == expected_additions(retired=False)
+    assert caplog.text.count("Starting Neo4j") == 2, "an idle server is read while it runs"
+
+    def export_then_a_late_write(engine):
+        added = export(engine)
+        if engine.address.uri == server[0]:
+            as_user(server, "CREATE (:Late)")
+        return added
+
+    export = reload.additions.export
+    monkeypatch.setattr(reload.additions, "export", export_then_a_late_write)
     kg.refresh()
-    return kg
+    assert as_user(server, "MATCH (n:Late) RETURN count(n)") == [(1,)]
+    assert (login(kg), claims(kg)) == (server, second)
+    assert additions(server) == expected_additions(retired=True)
+    assert {("mine",), ("concept_words",)} <= set(as_user(server, "SHOW INDEXES YIELD name"))
+    assert ("colleague",) in as_user(server, "SHOW USERS YIELD user")
+    assert len(list(kg.folder.glob(".confoundry/neo4j/data-*"))) == 1
 
 
 @pytest.mark.parametrize("way", ["one transaction", "batches", "take over"])
@@ -68,29 +99,6 @@ def test_what_users_added_survives_over_bolt(kg, spare_server, monkeypatch, capl
     kg.rollback()
     assert claims(kg) == FIRST
     assert additions(spare_server) == expected_additions(retired=False)
-
-
-def test_a_large_change_is_imported_verified_and_swapped_in(own_server, monkeypatch):
-    kg, second = refill(own_server, FIRST), SECOND | {("a", 'b "é", c', 1)}
-    monkeypatch.setattr(servers, "LARGE_CHANGE_ROWS", 0)
-    server = login(kg)
-    as_user(server, ANNOTATE)
-    as_user(server, "CREATE INDEX mine FOR (n:Note) ON (n.text)")
-    as_user(server, "CREATE USER colleague SET PASSWORD 'long enough'")
-    rewrite(kg, second)
-    with monkeypatch.context() as patch:
-        verify = reload._verify
-        patch.setattr(reload, "_verify", lambda e, counts: verify(e, counts | {"TREATS": 4}))
-        with pytest.raises(GraphError, match="imported 3 of 4 TREATS"):
-            kg.refresh()
-    assert additions(server) == expected_additions(retired=False)
-
-    kg.refresh()
-    assert (login(kg), claims(kg)) == (server, second)
-    assert additions(server) == expected_additions(retired=True)
-    assert {("mine",), ("concept_words",)} <= set(as_user(server, "SHOW INDEXES YIELD name"))
-    assert ("colleague",) in as_user(server, "SHOW USERS YIELD user")
-    assert len(list(kg.folder.glob(".confoundry/neo4j/data-*"))) == 1
 
 
 def test_a_server_that_missed_refreshes_gets_only_the_difference(kg, remote, caplog):
