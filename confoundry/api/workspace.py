@@ -48,8 +48,7 @@ class Workspace(Structure, Studies, Detection):
         `force` reads everything again, and accepts a source that has shrunk. `take_over` replaces
         another workspace's graph on the Neo4j server.
         """
-        from confoundry.queries.structure import records
-        from confoundry.queries.structure.index import claim_index
+        from confoundry.queries.structure import ahead, records
         from confoundry.workspace import refresh
 
         with sql.interruptible():
@@ -57,7 +56,7 @@ class Workspace(Structure, Studies, Detection):
         if (results["status"] == "loaded").any():
             # Now, so that the first question does not wait for them.
             with self._context() as context:
-                claim_index(context)
+                ahead.prepare(context)
                 if records.has_patients(context):
                     records.people_with(context)
         return results

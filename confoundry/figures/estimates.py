@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from confoundry import disclosure
-from confoundry.analysis.effects.intervals import Interval, Z
+from confoundry.analysis.arrays import Z
+from confoundry.analysis.effects.intervals import Interval
 from confoundry.analysis.effects.verdict import MAX_DIFFERENCE
 from confoundry.figures.canvas import BLUE, GREY, ORANGE, Picture, drawing, shortened
 

@@ -8,7 +8,6 @@ through a bare connection, run on the graph.
 """
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from confoundry import sql, tables
 from confoundry.analysis.structure import arrows
 from confoundry.errors import GraphError, QuestionError, suggest
 from confoundry.graph.derive.claims import support
-from confoundry.queries import concepts, evidence, paths
+from confoundry.queries import accepted, concepts, evidence, paths
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.structure import rulings
@@ -72,7 +71,10 @@ def discover(
     scored = _scored(found, arms)
     if any(each.accepted for each in ruled):
         knowledge = Knowledge(context, [drug, outcome], until)
-        scored = pd.concat([scored, *_accepted_paths(knowledge, text, drug, outcome)])
+        whole = accepted.paths(knowledge, paths.arms_of(text), drug, outcome)
+        if len(whole):
+            whole["score"] = _product(whole, [name for name in whole if "_citations" in name])
+            scored = pd.concat([scored, whole[whole.columns.intersection(scored.columns)]])
     best = scored.sort_values(["score", "id"], ascending=[False, True]).drop_duplicates("id")
     synonyms = concepts.synonyms_of(context, (drug, outcome), best["name"].tolist())
     return best[~best["name"].isin(synonyms)].reset_index(drop=True)
@@ -182,32 +184,3 @@ def _recounted(
     )
     # A label has no papers to count.
     return keys.map(papers).fillna(0 if until else found[f"{arm}_citations"]).to_numpy(np.int64)
-
-
-def _accepted_paths(
-    knowledge: Knowledge, text: str, drug: Selection, outcome: Selection
-) -> Iterator[pd.DataFrame]:
-    """The paths that an accepted arrow completes. It counts as one citation.
-
-    The graph does not hold such arrows, so this needs arms that join `c` to `d` or to `o`.
-    """
-    foci = {"d": drug.numbers[0], "o": outcome.numbers[0]}
-    arms = paths.arms_of(text)
-    if not arms or any({s, o} not in ({"c", "d"}, {"c", "o"}) for s, _, o, _ in arms):
-        return
-    counts, vouched = {}, set()
-    for subject, listed, object, arm in arms:
-        predicates = listed.split("|")
-        focus = foci[object if subject == "c" else subject]
-        claims = knowledge.touching([focus], predicates)
-        cause, effect = arrows.ends(claims)
-        into = (subject == "c") != (predicates[0] in arrows.BACKWARD)
-        here, there = (effect, cause) if into else (cause, effect)
-        claims = claims.assign(concept=there)[here == focus]
-        counts[f"{arm}_citations"] = claims.groupby("concept")["citations"].max()
-        vouched |= set(claims["concept"][claims["predicate"] == arrows.ACCEPTED])
-    whole = pd.DataFrame(counts).dropna().astype(int)
-    whole = whole.loc[sorted(vouched & set(whole.index) - set(foci.values()))]
-    whole["score"] = _product(whole, list(counts))
-    if len(whole):
-        yield whole.join(knowledge.concepts(whole.index)[["id", "name"]])

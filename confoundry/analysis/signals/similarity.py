@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 
+from confoundry.analysis.kernels import kernel
 from confoundry.analysis.signals import disproportionality, scan
 
 PATIENTS, EFFECTS, USAGES = "patients", "adverse effects", "usages"
@@ -67,7 +67,7 @@ class Likeness:
         return found
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _pool(likeness: tuple, peers: tuple, pairs: tuple, found: np.ndarray) -> None:
     shared, place, sizes = likeness
     starts, members = peers

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from confoundry.analysis.effects.intervals import Effect, Interval, Z
+from confoundry.analysis.arrays import Z
+from confoundry.analysis.effects.intervals import Effect, Interval
 from confoundry.errors import QuestionError, choice
 from confoundry.queries.concepts import Selection
 from confoundry.queries.effects.settings import Settings

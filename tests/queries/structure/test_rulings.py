@@ -44,6 +44,18 @@ def test_an_arrow_can_be_accepted_or_reversed(kg):
     assert "smoking" in names(kg.causal_graph("bleed", reduce="none").conditions)
 
 
+def test_an_accepted_arrow_completes_any_step_of_a_two_step_pattern(kg):
+    def paths(rows):
+        (kg.folder / "rulings.csv").write_text(HEADER + rows)
+        found = kg.pattern("two-step-confounders", "drug", "bleed")
+        return found[["name", "via", "score"]].to_numpy().tolist()
+
+    assert paths("gout,,erosion,accept,x") == [["gout", "erosion", 6 * 9]]
+    assert paths("gout,,age,accept,x") == []
+    assert paths("gout,,age,accept,x\nage,,bleed,accept,y") == [["gout", "age", 6]]
+    assert paths("drug,TREATS,age,accept,x\nage,,ulcer,accept,y") == [["age", "ulcer", 20]]
+
+
 def test_a_faulty_ruling_stops_the_question_and_names_the_cause(kg):
     for rows, cause in [
         ("ulcr,,bleed,reject,x", "Did you mean 'ulcer'"),
