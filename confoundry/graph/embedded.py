@@ -1,18 +1,25 @@
 """The embedded engine, Ladybug: one file per release, opened read-only."""
 
 import glob
+import logging
 import re
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import ladybug
 import pandas as pd
+from filelock import FileLock
 
+from confoundry import durable
 from confoundry.errors import GraphError, one_line
 from confoundry.graph import schema
 from confoundry.graph.engine import TIMEOUT_SECONDS, timed_out, to_frame
+
+log = logging.getLogger(__name__)
 
 _FILE = "graph.lbug"
 _BUFFER_BYTES = 4 << 30
@@ -28,9 +35,13 @@ _READING = re.compile(
 _FILE_WRITING = re.compile(r"\s*(EXPLAIN|PROFILE)\s+(?!MATCH|OPTIONAL|WITH|UNWIND|RETURN)", re.I)
 
 
-def build(graph: schema.GraphTables, release: str) -> None:
+def build(graph: schema.GraphTables, release: str, into: Path | None = None) -> None:
+    """Write the file beside the graph's tables, or `into` another folder."""
+    folder = into or graph.folder
     try:
-        with _open(graph.folder, read_only=False) as database, ladybug.Connection(database) as run:
+        with _open(folder, read_only=False) as database, ladybug.Connection(database) as run:
+            # Otherwise each table waits for the disk.
+            run.execute("BEGIN TRANSACTION")
             run.execute(f"CREATE NODE TABLE Concept ({_columns(schema.CONCEPT)}, PRIMARY KEY (id))")
             run.execute("CREATE NODE TABLE ConfoundryRelease (release STRING PRIMARY KEY)")
             run.execute("CREATE (:ConfoundryRelease {release: $release})", {"release": release})
@@ -38,6 +49,7 @@ def build(graph: schema.GraphTables, release: str) -> None:
                 run.execute(
                     f"CREATE REL TABLE {name} (FROM Concept TO Concept, {_columns(properties)})"
                 )
+            run.execute("COMMIT")
             columns = ", ".join(schema.CONCEPT)
             run.execute(f"COPY Concept FROM (LOAD FROM {_files(graph.concepts)} RETURN {columns})")
             for name in graph.present():
@@ -46,6 +58,33 @@ def build(graph: schema.GraphTables, release: str) -> None:
         raise GraphError(
             f"The embedded graph could not be built ({one_line(error)}). Check the free disk "
             "space and memory, then refresh again."
+        ) from None
+
+
+def _opened(folder: Path) -> ladybug.Database:
+    # Ladybug would take an empty file for an empty graph.
+    if not (folder / _FILE).stat().st_size:
+        raise OSError(f"{folder / _FILE} is empty")
+    return _open(folder, read_only=True)
+
+
+def _rebuilt(folder: Path) -> ladybug.Database:
+    """The tables are the record, so a file that is lost or from another Ladybug is made again."""
+    try:
+        with FileLock(folder / "graph.lock"):
+            # Another reader may have done it meanwhile.
+            with suppress(OSError, RuntimeError):
+                return _opened(folder)
+            log.info("Building the graph again from the stored tables")
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                build(schema.GraphTables(folder), folder.name, draft := Path(scratch))
+                durable.flush(draft / _FILE)
+                (draft / _FILE).replace(folder / _FILE)
+        return _opened(folder)
+    except (OSError, RuntimeError) as error:
+        raise GraphError(
+            f"The embedded graph cannot be opened or built again ({one_line(error)}). Have someone "
+            "who may write to the workspace run `confoundry refresh --force`."
         ) from None
 
 
@@ -70,12 +109,9 @@ def _files(folder: Path) -> str:
 class EmbeddedEngine:
     def __init__(self, folder: Path) -> None:
         try:
-            self._database = _open(folder, read_only=True)
-        except RuntimeError as error:
-            raise GraphError(
-                f"The embedded graph cannot be opened ({one_line(error)}). Rebuild it from the "
-                "stored tables with `confoundry refresh --force`."
-            ) from None
+            self._database = _opened(folder)
+        except (OSError, RuntimeError):
+            self._database = _rebuilt(folder)
 
     def run(
         self, query: str, parameters: Mapping[str, object], timeout: float = TIMEOUT_SECONDS

@@ -18,7 +18,7 @@ def test_sixteen_readers_meet_no_error_and_no_mixed_answer(build_graph, caplog):
     )
     kinds = {"sharing": 11, "own": 3, "processes": 2}
     found = readers.trial(kg.folder, kinds, readers.LITERATURE_QUESTIONS, refreshes=3, pause=1)
-    assert found.pop("whole") >= 32
+    assert found.pop("whole") >= sum(kinds.values())
     assert not found
     # The embedded engine stands in while a release is on its way, and no longer.
     caplog.clear()

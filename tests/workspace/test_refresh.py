@@ -105,6 +105,16 @@ def test_the_graph_is_rebuilt_from_the_tables_when_the_files_are_gone(kg):
     assert treated(kg) == ["x", "y"]
 
 
+@pytest.mark.parametrize("left", [None, 0, 0.5])
+def test_a_lost_or_cut_off_graph_file_is_built_again_by_a_question(kg, left):
+    path = Store.of(kg.folder).current().folder / "graph.lbug"
+    if left is None:
+        path.unlink()
+    else:
+        os.truncate(path, int(left * path.stat().st_size))
+    assert treated(kg) == ["x", "y"]
+
+
 def test_a_workspace_can_be_moved(kg, tmp_path):
     moved = kg.folder.rename(tmp_path / "else [where]=1")
     assert treated(type(kg)(moved)) == ["x", "y"]
