@@ -131,7 +131,8 @@ class Round:
         """The latest of each, since what is built is timed only in the round that builds it."""
         rows = pd.read_csv(self.folder / "results.csv", names=[*_KEYS[:2], *Timing._fields])
         rows = rows[rows["engine"] == self.engine].drop_duplicates(_KEYS, keep="last")
-        return rows[rows["job"].str.contains(self.given.only)].fillna({"problem": ""})
+        shown = rows["job"].str.contains(self.given.only) | rows["problem"].notna()
+        return rows[shown].fillna({"problem": ""})
 
 
 def show(rows: pd.DataFrame) -> None:
