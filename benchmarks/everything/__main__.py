@@ -129,7 +129,8 @@ class Round:
 
     def results(self) -> pd.DataFrame:
         """The latest of each, since what is built is timed only in the round that builds it."""
-        rows = pd.read_csv(self.folder / "results.csv", names=[*_KEYS[:2], *Timing._fields])
+        columns = [*_KEYS[:2], *Timing._fields]
+        rows = pd.read_csv(self.folder / "results.csv", names=columns, dtype={"problem": "str"})
         rows = rows[rows["engine"] == self.engine].drop_duplicates(_KEYS, keep="last")
         shown = rows["job"].str.contains(self.given.only) | rows["problem"].notna()
         return rows[shown].fillna({"problem": ""})
