@@ -23,6 +23,8 @@ from confoundry.simulation.clinic import Clinic
 from confoundry.simulation.world import heavy_tailed
 
 _MOST_GROWTH = 12
+# Work below this share of the start-up is lost in its noise.
+_LEAST_WORK = 0.1
 _SENTENCES = ("The visit was about {}. ", "There is no sign of {}. ", "History of {}. ")
 
 
@@ -127,7 +129,11 @@ _INPUTS: dict[str, tuple[int, Callable[[Path, Path, int, int], Costs]]] = {
 
 
 def compare(job: str, allowed: int, start: Cost, small: Cost, large: Cost) -> None:
-    wall, cpu, _ = np.subtract(large, start) / np.maximum(np.subtract(small, start), 0.01)
+    work = np.subtract([small[:2], large[:2]], start[:2])
+    if (work < _LEAST_WORK * np.array(start[:2])).any():
+        print(f"UNSURE {job}: start-up hides the work. Raise --percent, on an idle machine.")
+        return
+    wall, cpu = work[1] / work[0]
     measured = (
         f"{wall:.1f}x the time and {cpu:.1f}x the CPU time, in {large.gigabytes:.1f} GB; "
         f"{small.seconds:.1f} s then {large.seconds:.1f} s, of which {start.seconds:.1f} s to start"
