@@ -142,7 +142,9 @@ def _connect(folder: Path) -> Any:
 
 def _answer(reader: Any, question: methodcaller) -> str:
     found = question(reader)
-    return (found if isinstance(found, pd.DataFrame) else found.to_frame()).to_json()
+    rows = found if isinstance(found, pd.DataFrame) else found.to_frame()
+    # An estimate names its release, which is new at each refresh.
+    return rows.drop(columns="release", errors="ignore").to_json()
 
 
 def _write(folder: Path) -> None:
