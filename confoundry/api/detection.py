@@ -7,10 +7,9 @@ import pandas as pd
 
 from confoundry.api.questions import Questions, checked_limit
 from confoundry.errors import QuestionError, choice
-from confoundry.queries import concepts
+from confoundry.queries import concepts, release
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
-from confoundry.queries.signals import release
 
 File = str | os.PathLike[str]
 

@@ -147,7 +147,9 @@ class Workspace(Structure, Studies, Detection):
 
     def start_neo4j(self) -> pd.DataFrame:
         """Run a local Neo4j server that holds this graph. It answers until it is stopped."""
-        servers.start_local(self._config, self._store)
+        from confoundry.queries import browser
+
+        servers.start_local(self._config, self._store, browser.files())
         return self.neo4j_status()
 
     def stop_neo4j(self) -> pd.DataFrame:

@@ -135,8 +135,8 @@ class Load:
                 reasons = "; ".join(f"{why} ({n:,})" for why, n in faults.most_common(3))
                 raise SourceError(
                     f"{file}: {bad:,} of {read:,} rows are unusable: {reasons}. Check that it is "
-                    f"a {self.source.kind} file and mend those rows, or raise max_rejected to load "
-                    "the rest."
+                    f"of the kind {self.source.kind!r} and mend those rows, or raise max_rejected "
+                    "to load the rest."
                 )
 
     def parse_once(self, files: Sequence[File], parse: Callable[["Load"], None]) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +21,8 @@ class Context:
 
     `db` has `concepts` and `names`. On a bare connection it has no more, and has those only as far
     as `fetch_names` has been asked for a key, or loosely for what resembles one. `folder` is
-    the release's, and `home` the workspace's. `spark` is the configured engine's address.
+    the release's, and `home` the workspace's. `spark` is the configured engine's address, and
+    `graphs` has the causal graphs that this question has built.
     """
 
     db: sql.Database
@@ -34,6 +36,7 @@ class Context:
     home: Path | None = None
     check_server: Callable[[], None] = lambda: None
     spark: str | None = None
+    graphs: dict[object, Any] = field(default_factory=dict)
     _opened: ExitStack = field(default_factory=ExitStack)
 
     @property

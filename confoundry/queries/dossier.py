@@ -9,14 +9,14 @@ import pandas as pd
 from confoundry import tables
 from confoundry.analysis.structure import arrows
 from confoundry.errors import QuestionError
-from confoundry.queries import concepts, evidence
+from confoundry.queries import concepts, evidence, release
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
 from confoundry.queries.effects import batch
 from confoundry.queries.effects.result import NewUserEstimate
 from confoundry.queries.effects.settings import Settings
 from confoundry.queries.pairs import Pair
-from confoundry.queries.signals import counting, disproportionality, release
+from confoundry.queries.signals import counting, disproportionality
 from confoundry.queries.structure import citing, dag, records, rulings
 from confoundry.queries.structure.knowledge import Knowledge
 from confoundry.queries.structure.results import Dag
@@ -54,12 +54,12 @@ class Dossier:
 
 def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
     drug, outcome = concepts.select(context, pair.drug), concepts.select(context, pair.outcome)
-    graphs = {drug.name: (drug, _graph(context, drug, outcome))}
+    graphs = {drug.name: (drug, dag.for_estimates(context, drug, outcome))}
     estimate = None
     if records.has_patients(context):
         estimate = cast(NewUserEstimate, batch.estimate(context, pair, settings))
         if other := estimate.comparator_concept:
-            graphs[other.name] = other, _graph(context, other, outcome)
+            graphs[other.name] = other, dag.for_estimates(context, other, outcome)
 
     knowledge = Knowledge(context, [drug, outcome])
     said = knowledge.touching(drug.numbers[:1], (*tables.PREDICATES, *_LABELS))
@@ -95,10 +95,6 @@ def gather(context: Context, pair: Pair, settings: Settings) -> Dossier:
         alike["name"][:5].tolist(),
         context.release,
     )
-
-
-def _graph(context: Context, drug: Selection, outcome: Selection) -> Dag:
-    return dag.dag(context, drug, outcome, limit=dag.CONCEPTS_FOR_ESTIMATES)
 
 
 def _covariates(

@@ -10,7 +10,6 @@ from confoundry.errors import ConfigError, GraphError
 from confoundry.graph.neo4j.address import Address
 from confoundry.graph.neo4j.local import LocalServer
 from confoundry.graph.schema import GraphTables
-from confoundry.queries import browser
 from confoundry.workspace.config import Config
 from confoundry.workspace.store import Store
 
@@ -23,7 +22,7 @@ LARGE_CHANGE_SHARE = 0.15
 
 
 def local(store: Store) -> LocalServer:
-    return LocalServer(store.folder / "neo4j", browser.files)
+    return LocalServer(store.folder / "neo4j")
 
 
 def address(config: Config, store: Store) -> Address | None:
@@ -32,7 +31,7 @@ def address(config: Config, store: Store) -> Address | None:
     return local(store).address()
 
 
-def start_local(config: Config, store: Store) -> None:
+def start_local(config: Config, store: Store, pages: Mapping[str, bytes]) -> None:
     if config.uri:
         raise ConfigError(
             f"This workspace uses the server at {config.uri}. To run a local one instead, remove "
@@ -41,6 +40,10 @@ def start_local(config: Config, store: Store) -> None:
     server = local(store)
     store.current()
     with store.locked() as scratch:
+        server.home.mkdir(mode=0o700, exist_ok=True)
+        server.pages.mkdir(exist_ok=True)
+        for name, content in pages.items():
+            (server.pages / name).write_bytes(content)
         if not server.state.get("data"):
             _reload(store, scratch)
         elif not server.address():

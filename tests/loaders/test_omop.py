@@ -117,3 +117,29 @@ def test_an_error_never_quotes_a_patient_row(build):
     with pytest.raises(RefreshError, match="no column 'person_id'") as failure:
         build(cdm() | {"cdm/person.csv": "secret,8507,1950\n"}, p=OMOP)
     assert "secret" not in str(failure.value)
+
+
+def test_a_table_in_partitions_is_read_whole_and_a_delta_table_is_refused(build):
+    files = cdm()
+    drugs = files.pop("cdm/drug_exposure.csv")
+    pieces = {
+        f"cdm/drug_exposure/year={n}/{n}.csv": drugs.replace("2003", n) for n in ("2003", "2004")
+    }
+    assert len(stored(build(files | pieces, p=OMOP), tables.EVENTS, "date")) == 3
+    with pytest.raises(RefreshError, match="is a Delta table"):
+        build(files | pieces | {"cdm/drug_exposure/_delta_log/0.json": "{}"}, p=OMOP)
+
+
+def test_a_total_is_nobody_and_an_unreadable_birth_year_is_counted(build):
+    files = cdm()
+    files["cdm/person.csv"] += "\n7,8532,19x0\n8,8532,1.95e+03\nTotal,,3900"
+    kg = build(files, p=OMOP)
+    assert stored(kg, tables.PEOPLE, "birth_year") == [(1950,), (1950,), (None,)]
+    assert steps(kg)["rejected: a row of totals"] == 1
+    assert steps(kg)["years of birth that cannot be read, and count as unknown"] == 1
+
+
+def test_a_spreadsheets_day_numbers_are_named_as_the_cause(build):
+    files = cdm(death="person_id,death_date\n1,43915\n2,43916\n3,43917.5\n")
+    with pytest.raises(RefreshError, match="death_date holds a spreadsheet's day numbers"):
+        build(files, p=OMOP)

@@ -2,16 +2,19 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+import confoundry
 from confoundry.errors import QuestionError
 from confoundry.simulation import studies
 from confoundry.simulation.studies import COMPARATOR, DRUG, Design
 from tests.workspaces import command, source, write
 
 NULL, HARM = "Simulated outcome 0", "Simulated outcome 1"
+LABEL = f"drug,condition\n{DRUG},Simulated control 2\n"
 LINKS = f"""subject,predicate,object,count
 {DRUG},CAUSES,step,9\nstep,CAUSES,Simulated control 0,9\n{COMPARATOR},AFFECTS,Simulated control 1,1
 """
@@ -23,7 +26,7 @@ def study(tmp_path_factory):
     truths = studies.write(Design(hazard_ratios=(1, 2), controls=30), 1, folder)
     kg = write(
         folder,
-        {"links.csv": LINKS, "label.csv": f"drug,condition\n{DRUG},Simulated control 2\n"},
+        {"links.csv": LINKS, "label.csv": f"{LABEL}{COMPARATOR},rash\n"},
         omop=source("omop", "omop"),
         triples=source("triples", ["triples.csv", "links.csv"]),
         label=source("drug-knowledge", "label.csv", relation="adverse_effect"),
@@ -127,3 +130,13 @@ def test_options_are_checked(study):
     ]:
         with pytest.raises(QuestionError, match=cause):
             study[0].estimate(DRUG, NULL, **options)
+
+
+def test_a_drug_that_the_labels_lack_is_a_reason_for_caution(study, tmp_path):
+    folder = shutil.copytree(study[0].folder, tmp_path / "copy")
+    (folder / "label.csv").write_text(LABEL)
+    with confoundry.open(folder) as kg:
+        kg.refresh()
+        found = kg.estimate(DRUG, HARM)
+    assert found.verdict == "caution"
+    assert f"No loaded label lists effects of {COMPARATOR}" in found.reasons[0]

@@ -7,7 +7,8 @@ import pytest
 from confoundry.analysis.evaluation.metrics import auroc
 from confoundry.analysis.signals.bradford_hill import FEATURES, classify
 from confoundry.errors import QuestionError
-from confoundry.queries.signals import bradford_hill, non_adverse, release
+from confoundry.queries import release
+from confoundry.queries.signals import bradford_hill, non_adverse
 from tests.signals.sources import FAERS, Report, faers
 from tests.workspaces import source, write
 

@@ -29,9 +29,9 @@ def support(evidence: str, keys: str) -> str:
         FROM by_paper GROUP BY ALL"""
 
 
-def source_names(bits: str, sources: Sequence[str]) -> str:
+def source_names(sources: Sequence[str]) -> str:
     """SQL for the list of the sources whose bits are set."""
-    return f"list_filter({sql.literals(sources)}, lambda name, n: ({bits} >> (n - 1)) & 1 = 1)"
+    return f"list_filter({sql.literals(sources)}, lambda name, n: (source_bits >> (n - 1)) & 1 = 1)"
 
 
 def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> dict[str, int]:
@@ -62,6 +62,6 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> dict[
         graph.add(
             db,
             predicate,
-            f"SELECT *, {source_names('source_bits', sources)} AS sources FROM ({claims})",
+            f"SELECT *, {source_names(sources)} AS sources FROM ({claims})",
         )
     return {"predications": sum(row[1] for row in found), "dated": sum(row[2] for row in found)}

@@ -9,7 +9,6 @@ from confoundry.graph.schema import GraphTables
 
 def write(db: sql.Database, folder: Path) -> None:
     """Store `concepts`, `names` and `links` (source, term, concept)."""
-    vague = names.any_of(names.VAGUE_WORDS)
     db.execute(
         f"""
         CREATE TEMP TABLE placed AS
@@ -33,8 +32,8 @@ def write(db: sql.Database, folder: Path) -> None:
         )
         SELECT (row_number() OVER (ORDER BY id))::INTEGER AS concept, id,
                coalesce(named.name, id) AS name, coalesce(kinds.kind, 'other') AS kind,
-               coalesce(generic OR kinds.kind = 'population' OR regexp_full_match(
-                   {names.name_key("named.name")}, '{vague}(?: {vague})*'), false) AS generic
+               coalesce(generic OR kinds.kind = 'population'
+                   OR {names.is_vague(names.name_key("named.name"))}, false) AS generic
         FROM named LEFT JOIN kinds USING (id);
 
         CREATE TEMP TABLE links AS

@@ -131,7 +131,7 @@ def _store(
     )
     shown = f"""
         SELECT * REPLACE (({sql.literals(association.FINDINGS)})[finding + 1] AS finding),
-               '{per}' AS per, {source_names("source_bits", sources)} AS sources,
+               '{per}' AS per, {source_names(sources)} AS sources,
                if({unordered}, NULL, earlier / joint_count) AS share_first_earlier,
                if({unordered}, NULL, later / joint_count) AS share_second_earlier
         FROM measured WHERE ({_any_small(*cells)}) IS NOT TRUE"""

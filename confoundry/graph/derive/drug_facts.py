@@ -13,7 +13,7 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> None:
             db,
             name,
             f"""
-            SELECT *, {source_names("source_bits", sources)} AS sources FROM (
+            SELECT *, {source_names(sources)} AS sources FROM (
                 SELECT d.concept AS subject, c.concept AS object,
                        arg_min(evidence, (evidence_rank, evidence)) AS evidence,
                        min(evidence_rank) AS evidence_rank,

@@ -1,5 +1,6 @@
 """FAERS: REPORTED_WITH, from suspect drugs and reactions counted in distinct cases."""
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -72,7 +73,7 @@ def _count(db: sql.Database) -> _Counts | None:
     counts = None
     for (year,) in db.sql("SELECT DISTINCT year FROM current").fetchall():
         more = _count_year(db, year)
-        counts = _Counts._make(x + y for x, y in zip(counts, more, strict=True)) if counts else more
+        counts = _Counts._make(map(operator.add, counts, more)) if counts else more
     db.execute("DROP TABLE current")
     if counts:
         # Looking a pair up in an unsorted row would scan it.

@@ -5,7 +5,6 @@ import logging
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +26,12 @@ _PATIENCE_SECONDS = 600
 
 @dataclass(frozen=True)
 class LocalServer:
-    """`pages` gives the files to serve beside the Browser."""
-
     home: Path
-    pages: Callable[[], Mapping[str, bytes]]
+
+    @property
+    def pages(self) -> Path:
+        """The folder of files to serve beside the Browser."""
+        return self.home / "pages"
 
     @property
     def password_file(self) -> Path:
@@ -78,7 +79,8 @@ class LocalServer:
         raise GraphError(f"Neo4j did not start. The reason is in {self._log}.")
 
     def _launch(self, data: str, bolt: int, http: int | None) -> int | None:
-        classes = [java.browser_with(self.pages())] if http else []
+        pages = {path.name: path.read_bytes() for path in sorted(self.pages.glob("*"))}
+        classes = [java.browser_with(pages)] if http else []
         self._configure(data, bolt, http)
         options = [self._option, f"--config-dir={self.home / 'conf'}"]
         command = [*java.command(_SERVER_CLASS, classes, record=bool(http)), *options]

@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 def reload(server: LocalServer, db: sql.Database, graph: GraphTables, workspace: str) -> None:
     """The new data folder takes over in one step, once it is verified. The server ends open."""
     java.find_java()
-    server.home.mkdir(mode=0o700, exist_ok=True)
     old = server.state.get("data")
     if not old:
         server.stop()

@@ -56,7 +56,10 @@ def _has_rows(load: Load, view: str) -> bool:
 
 def _write_people(load: Load) -> None:
     cdm.read(load, "person", "person_id", "gender_concept_id", "year_of_birth")
-    load.keep("people", "person", people.id_faults("person_id"))
+    faults = people.id_faults("person_id") | {
+        "a row of totals": "lower(person_id) IN ('total', 'totals', 'grand total', 'sum')"
+    }
+    load.keep("people", "person", faults)
     load.db.execute(
         f"CREATE TEMP TABLE patients AS SELECT DISTINCT {PATIENT} AS patient FROM people"
     )
@@ -64,12 +67,15 @@ def _write_people(load: Load) -> None:
     died = date_sql(load, "death", "death_date")
     load.keep("deaths", "death", people.date_faults(died) | NO_PERSON)
     year = whole_number("year_of_birth")
+    known = f"coalesce({year} BETWEEN 1800 AND 2300, false)"
+    if odd := sql.count(load.db, f"people WHERE year_of_birth NOTNULL AND NOT {known}"):
+        load.account.figures["years of birth that cannot be read, and count as unknown"] = odd
     written = load.write(
         tables.PEOPLE,
         f"""FROM (SELECT {PATIENT} AS patient,
                          min(CASE {people.identifier("gender_concept_id")} WHEN '8507' THEN 'M'
                              WHEN '8532' THEN 'F' END) AS sex,
-                         min(if({year} BETWEEN 1800 AND 2300, {year}, NULL)) AS birth_year
+                         min(if({known}, {year}, NULL)) AS birth_year
                   FROM people GROUP BY ALL)
             LEFT JOIN (SELECT {PATIENT} AS patient, min({died}) AS death_date FROM deaths
                        GROUP BY ALL) USING (patient)""",

@@ -17,12 +17,12 @@ from confoundry.loaders.omop import layout
 from confoundry.loaders.reading.database import DatabaseTable
 from confoundry.loaders.reading.files import File
 from confoundry.loaders.reading.header import Header
+from confoundry.loaders.reading.values import NO_VALUE, PADDING
 from confoundry.loaders.source import Columns, Source
 from confoundry.spark.database import SparkDatabase
 from confoundry.spark.scratch import Scratch, unglobbed
 
 _ROWS_AT_ONCE = 5_000_000
-_SPACES = " \t\n\u00a0"
 
 
 @dataclass(frozen=True, order=True)
@@ -47,7 +47,7 @@ class SparkTable(DatabaseTable):
             whole = f"try_cast({value} AS BIGINT)"
             return f"if({value} = {whole}, {whole}::VARCHAR, nullif({value}::VARCHAR, 'NaN'))"
         if re.match("string|char|varchar", kind):
-            return f"nullif(trim({value}, {sql.literal(_SPACES)}), '')"
+            return f"nullif(trim({value}, {sql.literal(PADDING)}), '')"
         return f"{value}::VARCHAR"
 
 
@@ -98,6 +98,9 @@ def show(load: Load, view: str, columns: Columns, found: Sequence[File]) -> None
         header = Header({c: c for c in columns.names}, columns.required, published=True)
         places = header.locate(table, table.columns)
         values |= {column: table.as_text(table.columns[at]) for column, at in places.items()}
+        for column in places.keys() - columns.required:
+            blanks = ", ".join(map(sql.literal, NO_VALUE))
+            values[column] = f"if({values[column]} IN ({blanks}), NULL, {values[column]})"
         values["file"], rows = sql.literal(table), f"FROM {table.quoted}"
     listed = ", ".join(f"{value} AS {column}" for column, value in values.items())
     load.db.execute(

@@ -12,6 +12,8 @@ _UNAMBIGUOUS = (
 )
 _ISO = r"\d{4}-\d\d-\d\d([ T].*)?"
 _TIME = r"(?i)(T|,? |:)\d{1,2}:\d\d.*$"
+# So few odd values are slips, which are set aside.
+_FEW_SPELLINGS = 2
 
 
 def date_sql(load: Load, rows: str, column: str) -> str:
@@ -52,15 +54,22 @@ def _strict(text: str, pattern: str) -> str:
 
 def _day_and_month_order(load: Load, column: str, dashed: str) -> list[str]:
     day_first, month_first = _strict(dashed, "%d-%m-%Y"), _strict(dashed, "%m-%d-%Y")
-    only_day, only_month, doubtful, unsure, short = load.db.sql(
+    only_day, only_month, doubtful, unsure, short, serial = load.db.sql(
         rf"""SELECT count(*) FILTER ({day_first} IS NOT NULL AND {month_first} IS NULL),
                     count(*) FILTER ({day_first} IS NULL AND {month_first} IS NOT NULL),
                     sum(uses) FILTER ({day_first} IS DISTINCT FROM {month_first}),
                     min(file) FILTER ({day_first} IS DISTINCT FROM {month_first}),
-                    min(file) FILTER (regexp_full_match({dashed}, '\d\d?-\w{{1,3}}-\d\d'))
+                    min(file) FILTER (regexp_full_match({dashed}, '\d\d?-\w{{1,3}}-\d\d')),
+                    if(bool_and(regexp_full_match({column}, '[1-6]\d{{4}}([.,]\d+)?')), min(file),
+                       NULL)
              FROM spellings"""
     ).fetchall()[0]
     title = load.source.columns.get(column, column)
+    if serial and sql.count(load.db, "spellings") > _FEW_SPELLINGS:
+        raise SourceError(
+            f"{serial}: {title} holds a spreadsheet's day numbers, such as 43915. Format the "
+            "column as dates, and save the file again."
+        )
     if short:
         raise SourceError(
             f"{short}: the dates in {title} have two-digit years. Write the years in full, or set "

@@ -85,7 +85,8 @@ def whole_number(text: str) -> str:
         WHEN regexp_full_match({text}, '\d{{1,3}}\.000') THEN NULL
         WHEN regexp_full_match({text}, '[1-9]\d{{0,2}}([,.'' \x{{a0}}\x{{202f}}]\d{{3}})+')
             THEN regexp_replace({text}, '\D', '', 'g')
-        WHEN regexp_full_match({text}, '\de\+\d+') THEN {text}
+        WHEN regexp_full_match({text}, '(?i)\d(\.\d+)?e\+0\d')
+            THEN try_cast({text} AS DOUBLE)::BIGINT::VARCHAR
     END AS INTEGER)"""
 
 

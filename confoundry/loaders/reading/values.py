@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from confoundry.loaders.reading import limits
 
 NOTE_COLUMNS = ("text", "note_text")
-_PADDING = " \t\r\n\0\u00a0\u200b\ufeff"
-_NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NULL", "Null", "null", "NaN", "nan", "NAN", "\\N", "-")
+PADDING = " \t\r\n\0\u00a0\u200b\ufeff"
+NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NULL", "Null", "null", "NaN", "nan", "NAN", "\\N", "-")
 # Our columns that hold an id, a year or an offset, and never a fraction.
 _NEVER_A_FRACTION = re.compile(r"patient|note|start|key_\d+|(pm|.*_)?id|(birth_)?year(_of_birth)?")
 _GROUPED = r"^[1-9]\d{0,2}([,.' ]\d{3})+$"
@@ -21,10 +21,10 @@ def cleaned(batch: pa.Table, required: Sequence[str]) -> pa.Table:
     """Trim each value, and blank the ones that say that there is none."""
     columns = {}
     for name in batch.column_names[:-1]:
-        values = pc.utf8_trim(_unquoted(batch[name].cast(pa.string())), _PADDING)
+        values = pc.utf8_trim(_unquoted(batch[name].cast(pa.string())), PADDING)
         if name in NOTE_COLUMNS and (pc.max(pc.utf8_length(values)).as_py() or 0) > limits.MAX_NOTE:
             raise limits.too_long(batch["file"][0], "note", limits.MAX_NOTE)
-        blanks = pa.array(["", *(() if name in required else _NO_VALUE)])
+        blanks = pa.array(["", *(() if name in required else NO_VALUE)])
         values = pc.if_else(pc.is_in(values, blanks), None, values)
         columns[name] = _unformatted(values) if _NEVER_A_FRACTION.fullmatch(name) else values
     return pa.table({**columns, "file": batch["file"]})

@@ -5,10 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from confoundry import sql
-from confoundry.graph.schema import GraphTables
+from confoundry.queries import release
 from confoundry.queries.concepts import Selection
-from confoundry.queries.context import Context
+from confoundry.queries.context import Context, among
 from confoundry.queries.effects.cohorts import Entrants
 from confoundry.queries.structure.claims import STORED
 from confoundry.queries.structure.knowledge import Knowledge
@@ -45,6 +44,16 @@ def candidates(context: Context, drugs: Sequence[Selection], entrants: Entrants)
     return found.sort_values(
         ["unreported", "known", "events"], ascending=False, kind="stable"
     ).index.tolist()
+
+
+def unlabelled(context: Context, drugs: Sequence[Selection]) -> list[str]:
+    """Drugs whose known effects could pass for controls, as the loaded labels do not have them."""
+    if not release.has_edges(context, "HAS_ADVERSE_EFFECT"):
+        return []
+    knowledge = Knowledge(context, drugs)
+    return [
+        d.name for d in drugs if knowledge.touching(d.numbers[:1], ["HAS_ADVERSE_EFFECT"]).empty
+    ]
 
 
 def near(knowledge: Knowledge, outcome: Selection) -> set[int]:
@@ -89,11 +98,10 @@ def _too_broad(knowledge: Knowledge, numbers: Collection[int]) -> set[int]:
 
 def _reported(context: Context, drugs: Sequence[Selection]) -> pd.Series:
     """For each reaction reported with the drugs, whether that is more often than expected."""
-    assert context.folder
-    ids = sql.literals(identifier for drug in drugs for identifier in drug.ids)
+    numbers = among(number for drug in drugs for number in drug.numbers)
     found = context.db.sql(
-        f"""SELECT concept, bool_or(ror_lower > 1 OR cases >= 3 AND ror > 1) IS TRUE AS raised
-            FROM {GraphTables(context.folder).scan("REPORTED_WITH")} JOIN concepts ON id = object
-            WHERE subject IN (SELECT unnest({ids})) GROUP BY concept"""
+        f"""SELECT outcome AS concept,
+                   bool_or(ror_lower > 1 OR cases >= 3 AND ror > 1) IS TRUE AS raised
+            FROM {release.edges(context, "REPORTED_WITH")} WHERE drug {numbers} GROUP BY outcome"""
     )
     return found.df().set_index("concept")["raised"]

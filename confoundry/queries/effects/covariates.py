@@ -11,7 +11,7 @@ from confoundry import tables
 from confoundry.graph.derive.notes import IS_AFFIRMED
 from confoundry.queries.context import Context
 from confoundry.queries.effects import cohorts
-from confoundry.queries.signals.release import open_record
+from confoundry.queries.release import open_record
 from confoundry.queries.structure.index import claim_index
 
 BURDEN = "number of recorded concepts"

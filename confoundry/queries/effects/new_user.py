@@ -82,6 +82,12 @@ class NewUserStudy:
                 *self._doubts(blind, places, recorded),
                 *verdict.hidden_events(self._exposed, at_start, kept, event),
             ]
+            if analysis.calibrated and self._protocol.controls is None:
+                reasons += [
+                    f"No loaded label lists effects of {name}, so some may be among the negative "
+                    "controls. Check them, or name your own."
+                    for name in controls.unlabelled(context, self._drugs)
+                ]
         else:
             reasons = doubts.unrecorded(context, [*self._drugs, outcome]) or analysis.reasons
             if self._why and not self._drugs[1:] and reasons is analysis.reasons:

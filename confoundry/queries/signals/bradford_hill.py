@@ -10,16 +10,10 @@ from confoundry import tables
 from confoundry.analysis.evaluation.classifiers import FEWEST_EXAMPLES
 from confoundry.analysis.signals import bradford_hill, disclosure
 from confoundry.errors import QuestionError
+from confoundry.queries import release
 from confoundry.queries.cache import stored
 from confoundry.queries.context import Context
-from confoundry.queries.signals import (
-    counting,
-    drug_groups,
-    non_adverse,
-    prescriptions,
-    release,
-    reports,
-)
+from confoundry.queries.signals import counting, drug_groups, non_adverse, prescriptions, reports
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,10 @@ import scipy.sparse as sp
 
 from confoundry.analysis.signals import scan
 from confoundry.errors import QuestionError, choice
+from confoundry.queries import release
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
-from confoundry.queries.signals import counting, release, reports
+from confoundry.queries.signals import counting, reports
 from confoundry.queries.signals.cases import STRATA, TRAITS, Cases, label
 
 _BOUNDED = [f"{m}{end}" for m in ("ror", "prr", "ic", "ebgm") for end in ("", "_lower", "_upper")]

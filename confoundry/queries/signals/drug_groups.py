@@ -4,8 +4,9 @@ import os
 
 import pandas as pd
 
+from confoundry.queries import release
 from confoundry.queries.context import Context
-from confoundry.queries.signals import listed_pairs, release
+from confoundry.queries.signals import listed_pairs
 
 _ACTS_ON = ("INHIBITS", "STIMULATES", "INTERACTS_WITH")
 

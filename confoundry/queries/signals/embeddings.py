@@ -13,10 +13,11 @@ from confoundry import tables
 from confoundry.analysis.embeddings import mower, skipgram
 from confoundry.analysis.signals import scan
 from confoundry.errors import QuestionError, choice
+from confoundry.queries import release
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
-from confoundry.queries.signals import counting, notes, release, reports
+from confoundry.queries.signals import counting, notes, reports
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ import pandas as pd
 
 from confoundry import names
 from confoundry.errors import ConceptError, SourceError
-from confoundry.queries import concepts
+from confoundry.queries import concepts, release
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
-from confoundry.queries.signals import cells, release
+from confoundry.queries.signals import cells
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +77,7 @@ def read(
     rows = _without_repeats(rows, file)
     terms = _outcome_terms(context, definitions)
     codes = dict(zip(rows["drug"], rows[_OMOP_ID], strict=True))
+    codes = {name: code and code.removesuffix(".0") for name, code in codes.items()}
     spellings = {name: [name, f"OMOP:{code}"] if code else [name] for name, code in codes.items()}
     drugs = resolved(context, spellings, file, "drugs")
     meant = {name: terms.get(cells.folded(name), [name]) for name in rows["outcome"]}

@@ -10,6 +10,7 @@ import pandas as pd
 from confoundry.analysis.embeddings import mower
 from confoundry.analysis.signals import ebgm, scan
 from confoundry.errors import QuestionError, SourceError
+from confoundry.queries import release
 from confoundry.queries.cache import stored
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context
@@ -20,7 +21,6 @@ from confoundry.queries.signals import (
     counting,
     embeddings,
     notes,
-    release,
     reports,
 )
 from confoundry.queries.signals.cases import Cases

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from confoundry.errors import QuestionError
+from confoundry.queries import release
 from confoundry.queries.context import Context
-from confoundry.queries.signals import prior_knowledge, release, reports
+from confoundry.queries.signals import prior_knowledge, reports
 from confoundry.queries.signals.discover import Discovery, Untrainable
 
 log = logging.getLogger(__name__)

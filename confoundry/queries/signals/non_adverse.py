@@ -1,8 +1,8 @@
 """Outcomes that no drug causes within a month: Reps and Aickelin's negatives."""
 
 from confoundry import tables
+from confoundry.queries import release
 from confoundry.queries.context import Context
-from confoundry.queries.signals import release
 
 _NAMES = (
     r"(?i)^(fh|h/o)\b|\b(history of|family history|congenital|hereditary)\b"

@@ -14,9 +14,10 @@ from confoundry import sql
 from confoundry.analysis.signals import scan
 from confoundry.errors import QuestionError
 from confoundry.graph.derive.notes import IS_AFFIRMED
+from confoundry.queries import release
 from confoundry.queries.cache import stored
 from confoundry.queries.context import Context
-from confoundry.queries.signals import cases, release
+from confoundry.queries.signals import cases
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from confoundry import tables
 from confoundry.analysis.signals.bradford_hill import FEWEST_PATIENTS
+from confoundry.queries import release
 from confoundry.queries.context import Context
-from confoundry.queries.signals import release
 
 MONTH = 30
 _YEAR = 365

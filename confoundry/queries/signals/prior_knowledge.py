@@ -12,8 +12,9 @@ from confoundry.analysis.signals import pairs, scan
 from confoundry.analysis.signals.similarity import Knowledge, Likeness, Mentions
 from confoundry.errors import QuestionError
 from confoundry.graph.derive import strata
+from confoundry.queries import release
 from confoundry.queries.context import Context
-from confoundry.queries.signals import drug_groups, release
+from confoundry.queries.signals import drug_groups
 from confoundry.queries.structure import records
 
 MOST_PAIRS = 40_000_000

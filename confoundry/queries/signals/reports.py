@@ -12,9 +12,10 @@ from confoundry import tables
 from confoundry.analysis.signals.scan import incidence
 from confoundry.errors import QuestionError
 from confoundry.graph.derive.reports import IS_SUSPECT, current_cases
+from confoundry.queries import release
 from confoundry.queries.cache import stored
 from confoundry.queries.context import Context
-from confoundry.queries.signals import cases, release
+from confoundry.queries.signals import cases
 
 log = logging.getLogger(__name__)
 

@@ -127,13 +127,21 @@ def _covariate(context: Context, name: str) -> Selection:
         raise
 
 
+def for_estimates(context: Context, drug: Selection, outcome: Selection) -> Dag:
+    """Built once in a question, since a report shows the graphs that its estimate used."""
+    key = (drug.name, *drug.ids), (outcome.name, *outcome.ids)
+    if key not in context.graphs:
+        context.graphs[key] = dag(context, drug, outcome, limit=CONCEPTS_FOR_ESTIMATES)
+    return context.graphs[key]
+
+
 def candidates(context: Context, drugs: Sequence[Selection], outcome: Selection) -> pd.DataFrame:
     """By concept number, what an estimate adjusts for: `name`, `role` and `members`.
 
     A concept whose role is in dispute is among them. Only its earlier records are used, and those
     cannot be effects of the drug.
     """
-    graphs = [dag(context, drug, outcome, limit=CONCEPTS_FOR_ESTIMATES) for drug in drugs]
+    graphs = [for_estimates(context, drug, outcome) for drug in drugs]
     found = pd.concat([each.concepts for each in graphs])
     found = found[found["adjust"] | found["conflict"] & (found["role"] == "mediator")]
     found = found.sort_values("role", key=lambda role: role.map(ROLES.index), kind="stable")

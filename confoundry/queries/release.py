@@ -1,4 +1,4 @@
-"""What signal detection reads from a release, by concept number."""
+"""What questions read from a release and its sources, by concept number."""
 
 from collections.abc import Sequence
 
