@@ -6,6 +6,7 @@ so an answer that is neither of those two has mixed them.
 
 import logging
 import multiprocessing
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -107,7 +108,10 @@ def trial(
         forks = multiprocessing.get_context("forkserver")
         forks.set_forkserver_preload(["confoundry.api.workspace", "confoundry.graph.build"])
         threads = stack.enter_context(ThreadPoolExecutor(sum(readers.values())))
-        processes = stack.enter_context(ProcessPoolExecutor(readers.get("processes", 0) + 1, forks))
+        size = readers.get("processes", 0) + 1
+        processes = stack.enter_context(
+            ProcessPoolExecutor(size, forks, _adopt, (os.environ.copy(),))
+        )
         stack.callback(script.end.touch)
         reading = [
             (processes if kind == "processes" else threads).submit(script.follow, opened[kind], n)
@@ -133,6 +137,11 @@ def change(folder: Path, number: int) -> None:
     (folder / "changing.csv").write_text("subject,predicate,object,pmid,year\n" + "".join(claims))
     with confoundry.open(folder) as kg:
         kg.refresh()
+
+
+def _adopt(environment: Mapping[str, str]) -> None:
+    """The process that the others are forked from may have started before the login was set."""
+    os.environ.update(environment)
 
 
 def _connect(folder: Path) -> Any:
