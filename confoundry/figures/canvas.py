@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,8 @@ _STYLE: dict = {
     # A concept's name may hold dollar signs.
     "text.parse_math": False,
 }
+# matplotlib's settings are global, and threads may share a workspace.
+_styling = threading.RLock()
 
 
 class Picture(Figure):
@@ -29,7 +32,10 @@ class Picture(Figure):
         """An element for a page. Each figure on one page needs its own `name`."""
         text = io.StringIO()
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        with matplotlib.rc_context(_STYLE | {"svg.fonttype": "none", "svg.hashsalt": name}):
+        with (
+            _styling,
+            matplotlib.rc_context(_STYLE | {"svg.fonttype": "none", "svg.hashsalt": name}),
+        ):
             self.savefig(text, format="svg", metadata=blank)
         element = text.getvalue()[text.getvalue().index("<svg") :]
         return re.sub(r'<g id="[^"]*"', "<g", element)
@@ -41,7 +47,7 @@ class Picture(Figure):
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[tuple[Picture, Axes]]:
     """Sizes are in inches."""
-    with matplotlib.rc_context(_STYLE):
+    with _styling, matplotlib.rc_context(_STYLE):
         picture = Picture(figsize=(width, height), layout="constrained")
         yield picture, picture.add_subplot()
 
