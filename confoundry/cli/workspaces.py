@@ -24,9 +24,13 @@ def demo(
 
     folder = folder or workspace or Path("confoundry-demo")
     truth = write_workspace(folder)
-    logging.getLogger("confoundry.loaders").setLevel(logging.WARNING)
     with opened(folder) as simulated:
-        simulated.refresh()
+        reading = logging.getLogger("confoundry.loaders")
+        reading.setLevel(logging.WARNING)
+        try:
+            simulated.refresh()
+        finally:
+            reading.setLevel(logging.NOTSET)
         print(f"\nIn a simulated world, does {DRUG} cause {OUTCOME.lower()}?\n")
         print("The simulated literature gives these their roles:\n")
         graph = simulated.dag(DRUG, OUTCOME).to_frame().query("role != 'effect of exposure'")

@@ -125,4 +125,4 @@ def test_a_newer_format_is_refused(kg):
     path = Store.of(kg.folder).current().folder / "manifest.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(WorkspaceError, match="newer Confoundry"):
-        kg.search("a")
+        confoundry.open(kg.folder).search("a")

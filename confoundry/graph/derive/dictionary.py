@@ -1,6 +1,7 @@
 """The names to look for in notes, from every source's terms."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,8 +23,7 @@ def write(db: sql.Database, folder: Path, deciding: Sequence[int]) -> None:
 
     The `deciding` sources settle a tie between meanings.
     """
-    common = match_keys([*COMMON_WORDS.split(), *names.VAGUE_WORDS.split()])
-    db.register("common", pa.table({"word": common}))
+    db.register("common", pa.table({"word": _keys(f"{COMMON_WORDS} {names.VAGUE_WORDS}")}))
     db.execute(
         f"""
         CREATE TEMP TABLE entries AS
@@ -49,7 +49,7 @@ def write(db: sql.Database, folder: Path, deciding: Sequence[int]) -> None:
                    AS capitals
         FROM spelled JOIN meanings USING (anchor) JOIN used USING (anchor)
         WHERE len(split(key, ' ')) <= {_MOST_WORDS} AND NOT regexp_matches(key, '^({_CUES}) ')
-            AND key NOT IN {sql.literals(match_keys(COMMON_ALONE.split()))}
+            AND key NOT IN {sql.literals(_keys(COMMON_ALONE))}
         GROUP BY key, ids;
 
         DELETE FROM entries WHERE key NOT IN (
@@ -77,3 +77,8 @@ def write(db: sql.Database, folder: Path, deciding: Sequence[int]) -> None:
         """,
     )
     db.execute("DROP TABLE entries")
+
+
+@cache
+def _keys(words: str) -> list[str]:
+    return match_keys(words.split())
