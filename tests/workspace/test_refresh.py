@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+import confoundry
 from confoundry.errors import RefreshError, WorkspaceError
 from confoundry.workspace.store import Store
 from tests.workspaces import command, edges, source, write
