@@ -91,7 +91,7 @@ def timed(data: Path, folder: Path, engine: str | None) -> tuple[list[tuple], pd
 
 
 def main() -> None:
-    options = measure.options(__doc__, patients=1_000_000, seed=31)
+    options = measure.options(__doc__, patients=400_000, seed=31)
     with standalone(options.folder / "cluster") as address:
         for size in (options.patients // 10, options.patients):
             world = World(patients=size, events_per_patient=20, filler=2_000, seed=options.seed)
