@@ -4,12 +4,12 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, cast
 
 import duckdb
 
+from confoundry import interrupts
 from confoundry.errors import ConfigError
 
 Database = duckdb.DuckDBPyConnection
@@ -39,18 +39,8 @@ def connect(scratch: Path | None = None) -> Database:
     # In a notebook without ipywidgets the bar is off already, and setting it at all is an error.
     if scalar(db, "SELECT current_setting('enable_progress_bar')"):
         db.execute("SET enable_progress_bar = false")
+    interrupts.watch(db)
     return db
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """DuckDB turns Ctrl-C into an error of its own. This turns it back."""
-    try:
-        yield
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
-        raise
 
 
 def literal(value: object) -> str:

@@ -16,6 +16,7 @@ from confoundry.graph.engine import to_frame
 from confoundry.graph.neo4j import catalog
 from confoundry.graph.neo4j.address import Address
 from confoundry.graph.neo4j.server import Neo4jEngine
+from confoundry.interrupts import interruptible
 from confoundry.queries import concepts
 from confoundry.queries.context import Context
 
@@ -110,7 +111,7 @@ class Connection(Questions):
     @contextmanager
     def _context(self) -> Iterator[Context]:
         release = self._release()
-        with self._db.cursor() as db:
+        with self._db.cursor() as db, interruptible(db):
             db.execute(
                 """CREATE TEMP TABLE fetched (id VARCHAR PRIMARY KEY, name VARCHAR, kind VARCHAR,
                                               keys VARCHAR[], ranks INTEGER[]);

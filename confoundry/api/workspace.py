@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from confoundry import progress, sql
+from confoundry import progress
 from confoundry.api.detection import Detection
 from confoundry.api.questions import checked_limit
 from confoundry.api.structure import Structure
 from confoundry.api.studies import Studies
 from confoundry.graph.neo4j.address import Address
+from confoundry.interrupts import interruptible
 from confoundry.queries import concepts
 from confoundry.queries.context import Context
 from confoundry.workspace import config, history, servers, status
@@ -51,7 +52,7 @@ class Workspace(Structure, Studies, Detection):
         from confoundry.queries.structure import ahead, records
         from confoundry.workspace import refresh
 
-        with sql.interruptible():
+        with interruptible():
             results = refresh.refresh(self._config, self._store, force=force, take_over=take_over)
         if (results["status"] == "loaded").any():
             # Now, so that the first question does not wait for them.
@@ -178,10 +179,10 @@ class Workspace(Structure, Studies, Detection):
     @contextmanager
     def _context(self) -> Iterator[Context]:
         settings = self._config
-        with self._store.reading() as name, sql.interruptible():
+        with self._store.reading() as name:
             reader = self._reader_of(name, servers.address(settings, self._store))
             release = reader.release
-            with reader.db.cursor() as db:
+            with reader.db.cursor() as db, interruptible(db):
                 context = Context(
                     db,
                     reader,
