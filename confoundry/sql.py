@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import duckdb
 
@@ -17,16 +17,19 @@ Database = duckdb.DuckDBPyConnection
 POINTER = ".spark"
 
 
-class Patients(Protocol):
-    """A database that has patients' rows: DuckDB's or Spark's.
-
-    Its SQL keeps to what sqlglot can translate: `date_diff` for days between dates, and no
-    parameters, lists, `QUALIFY`, `* REPLACE`, or alias used in its own query's `WHERE`.
-    """
+class Remote(Protocol):
+    """A database that leaves its rows where they are, and a pointer in the folder."""
 
     def sql(self, query: str) -> duckdb.DuckDBPyRelation: ...
 
     def execute(self, query: str) -> object: ...
+
+    def append(self, folder: Path, query: str) -> int: ...
+
+
+# What has patients' rows. Its SQL keeps to what sqlglot can translate: `date_diff` for days between
+# dates, and no parameters, lists, `QUALIFY`, `* REPLACE`, or alias used in its own query's `WHERE`.
+Patients = Database | Remote
 
 
 def connect(scratch: Path | None = None) -> Database:
@@ -107,7 +110,7 @@ def next_part(folder: Path) -> Path:
 def append(db: Patients, folder: Path, query: str, *, for_look_up: bool = False) -> int:
     """Store a query's rows as one more part of `folder`, and return how many there were."""
     if not isinstance(db, Database):
-        return cast(Any, db).append(folder, query)
+        return db.append(folder, query)
     blocks = ", ROW_GROUP_SIZE 4096" if for_look_up else ""
     return scalar(db, f"COPY ({query}) TO {literal(next_part(folder))} (FORMAT parquet{blocks})")
 

@@ -32,6 +32,8 @@ _COMMENT_OR_TEXT = re.compile(
 _READING = re.compile(
     r"\s*(MATCH|OPTIONAL|WITH|UNWIND|RETURN|CALL|EXPLAIN|PROFILE)\b[^;]*[;\s]*", re.I
 )
+# Ladybug would end such a path at 30 steps, and say nothing.
+_ENDLESS_PATH = re.compile(r"-\s*\[[^]*{]*\*(?![^](]*\.\.\s*\d|[^](.]*\d\s*[]({])")
 _FILE_WRITING = re.compile(r"\s*(EXPLAIN|PROFILE)\s+(?!MATCH|OPTIONAL|WITH|UNWIND|RETURN)", re.I)
 
 
@@ -121,6 +123,11 @@ class EmbeddedEngine:
             raise GraphError(
                 "The graph is read-only. Give one statement that starts with MATCH, WITH, UNWIND "
                 "or RETURN."
+            )
+        if _ENDLESS_PATH.search(code):
+            raise GraphError(
+                "The embedded engine follows a path for at most 30 steps. Give it an upper bound, "
+                "as in [:ISA*1..10], or run `confoundry neo4j start`."
             )
         with ladybug.Connection(self._database) as connection:
             connection.set_query_timeout(int(timeout * 1000))

@@ -39,7 +39,7 @@ class Context:
     graphs: dict[object, Any] = field(default_factory=dict)
     _opened: ExitStack = field(default_factory=ExitStack)
 
-    @property
+    @cached_property
     def on_spark(self) -> bool:
         return bool(self.folder and sql.is_on_spark(self.folder / "people"))
 

@@ -1,6 +1,7 @@
 """The concepts in one note."""
 
 import pandas as pd
+import pyarrow as pa
 
 from confoundry import sql, tables
 from confoundry.errors import QuestionError
@@ -16,11 +17,15 @@ def mentions(context: Context, note: str) -> pd.DataFrame:
             'No source has names to look for. Add one of kind "umls" or "terms", and refresh.'
         )
     # Only names made of the note's own words can match, which spares building the whole matcher.
+    db.register("words", pa.table({"word": pa.array(tokenise([note]).keys, pa.string())}))
     entries = db.sql(
         """SELECT *, row_number() OVER (ORDER BY key) - 1 AS entry FROM dictionary
-           WHERE split_part(key, ' ', 1) IN (SELECT unnest($words)) AND split(key, ' ') <@ $words
-           ORDER BY key""",
-        params={"words": tokenise([note]).keys},
+           WHERE key IN (
+               SELECT key FROM (SELECT key, unnest(split(key, ' ')) AS word FROM dictionary
+                                WHERE split_part(key, ' ', 1) IN (FROM words)
+                                    AND split_part(key, ' ', -1) IN (FROM words))
+               GROUP BY key HAVING bool_and(word IN (FROM words)))
+           ORDER BY key"""
     ).to_arrow_table()
     db.register("entries", entries)
     db.register("found", Extractor(entries).extract([note]))

@@ -15,6 +15,7 @@ import pandas as pd
 from confoundry.analysis.structure import arrows
 from confoundry.queries.concepts import Selection
 from confoundry.queries.structure.index import ClaimIndex
+from confoundry.queries.structure.knowledge import Knowledge
 
 _ARM = re.compile(r"\[(\w+)\.id, '([A-Z_|]+)', (\w+)\.id\] AS (\w+)_claim")
 
@@ -48,35 +49,50 @@ def from_index(
     index: ClaimIndex, arms: Sequence[Arm], drug: Selection, outcome: Selection
 ) -> pd.DataFrame:
     """What a built-in pattern's Cypher finds, in a fraction of either engine's time."""
-    ends, steps = {"d": drug.numbers, "o": outcome.numbers}, []
     unusable = index.every_concept["generic"].to_numpy(bool, copy=True)
     unusable[np.array([*drug.numbers, *outcome.numbers]) - 1] = True
+    ends = {"d": drug.numbers, "o": outcome.numbers}
+    return _named(index, arms, walk(index, arms, ends, fewest_citations(arms), unusable))
+
+
+def walk(
+    source: ClaimIndex | Knowledge,
+    arms: Sequence[Arm],
+    ends: dict[str, list[int]],
+    fewest: int,
+    unusable: np.ndarray,
+) -> Columns:
+    """The paths between the `ends` `d` and `o`. `unusable` has a flag for each concept."""
+    steps = []
     # The arms from the drug and the outcome come first, as they narrow the step between them.
     for arm in sorted(arms, key=lambda arm: {arm.subject, arm.object}.isdisjoint("do")):
-        step, free = _claims(index, arm, ends), {arm.subject, arm.object} - {"d", "o"}
-        kept = step[f"{arm.name}_citations"] >= fewest_citations(arms)
+        step, free = _claims(source, arm, ends), {arm.subject, arm.object} - {"d", "o"}
+        kept = step[f"{arm.name}_accepted"] | (step[f"{arm.name}_citations"] >= fewest)
         for variable in free:
             kept &= ~unusable[step[variable] - 1]
         steps.append(_taken(step, kept))
-        ends |= {variable: np.unique(steps[-1][variable]).tolist() for variable in free}
-    return _named(index, arms, reduce(_joined, reversed(steps)))
+        ends = ends | {variable: np.unique(steps[-1][variable]).tolist() for variable in free}
+    return reduce(_joined, reversed(steps))
 
 
-def _claims(index: ClaimIndex, arm: Arm, ends: dict[str, list[int]]) -> Columns:
+def _claims(source: ClaimIndex | Knowledge, arm: Arm, ends: dict[str, list[int]]) -> Columns:
     """`ends` has the values that are still possible for the variables met so far."""
     predicates = arm.predicates.split("|")
     if anchor := {arm.subject, arm.object} & {"d", "o"}:
-        claims = index.touching(ends[anchor.pop()], predicates)
+        claims = source.touching(ends[anchor.pop()], predicates)
     else:
-        claims = index.among(sorted({*ends[arm.subject], *ends[arm.object]}), predicates)
+        claims = source.among(sorted({*ends[arm.subject], *ends[arm.object]}), predicates)
     subject, object, citations = (claims[c].to_numpy() for c in ("subject", "object", "citations"))
+    accepted = claims["predicate"].array == arrows.ACCEPTED
+    if predicates[0] in arrows.BACKWARD:
+        subject, object = np.where(accepted, [object, subject], [subject, object])
     if predicates[0] in arrows.UNDIRECTED:
         subject, object = np.r_[subject, object], np.r_[object, subject]
-        citations = np.tile(citations, 2)
+        citations, accepted = np.tile(citations, 2), np.tile(accepted, 2)
     step, kept = {arm.subject: subject, arm.object: object}, subject != object
     for variable in step.keys() & ends.keys():
         kept &= np.isin(step[variable], ends[variable])
-    step[f"{arm.name}_citations"] = citations
+    step |= {f"{arm.name}_citations": citations, f"{arm.name}_accepted": accepted}
     return _taken(step, kept)
 
 
@@ -85,7 +101,7 @@ def _taken(columns: Columns, rows: np.ndarray | None) -> Columns:
 
 
 def _joined(first: Columns, second: Columns) -> Columns:
-    (shared,) = first.keys() & second.keys()
+    (shared,) = first.keys() & second.keys() & {"c", "v"}
     keys = pd.Index(first[shared]), pd.Index(second[shared])
     _, left, right = keys[0].join(keys[1], how="inner", return_indexers=True)
     return _taken(first, left) | _taken(second, right)

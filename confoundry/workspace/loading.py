@@ -145,14 +145,13 @@ def _file_name(source: Source) -> str:
 def _export_rejected(load: Load, store: Store) -> Path | None:
     path = rejected_file(load.source, store)
     path.unlink(missing_ok=True)
-    if not sql.parts(load.folder / tables.REJECTED.name):
+    folder = load.folder / tables.REJECTED.name
+    if not (parts := sql.parts(folder)):
         return None
     path.parent.mkdir(exist_ok=True)
-    parts = sql.parts(load.folder / tables.REJECTED.name)
-    if on_cluster := [part for part in parts if part.suffix == sql.POINTER]:
+    if kept_in := Scratch.of(folder):
         # They are patients' rows, so they stay there, and the file says where.
-        kept_in = Scratch(load.source.engine or "", load.source.scratch)
-        places = [kept_in.address(part) for part in on_cluster]
+        places = [kept_in.address(part) for part in parts if part.suffix == sql.POINTER]
         load.db.execute(
             f"""CREATE VIEW rejected AS SELECT unnest({sql.literals(places)}) AS file,
                 'the rows set aside on Spark are in this table' AS reason, '' AS row"""

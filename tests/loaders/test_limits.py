@@ -23,6 +23,7 @@ from confoundry.errors import ConfoundryError, GraphError
 from confoundry.loaders.reading import files, limits
 from confoundry.workspace import config
 from tests.loaders.direct import load
+from tests.workspaces import source
 
 SPARE_MEMORY = 1 << 30
 HEADER = b"subject,predicate,object\n"
@@ -137,6 +138,21 @@ def test_a_file_that_a_link_also_leads_to_is_read_once(tmp_path):
 def test_a_path_past_the_embedded_engines_limit_is_refused(simulation):
     with confoundry.open(simulation[0]) as kg, pytest.raises(GraphError, match="maximum: 30"):
         kg.cypher("MATCH (:Concept)-[*1..31]->(c:Concept) RETURN c.id")
+
+
+@pytest.mark.parametrize("steps", ["*", "r:ISA*", ":ISA|CAUSES * 2..", "* SHORTEST", "*.."])
+def test_a_path_with_no_end_is_refused_rather_than_cut_short(simulation, steps):
+    with confoundry.open(simulation[0]) as kg, pytest.raises(GraphError, match="upper bound"):
+        kg.cypher(f"MATCH (:Concept)-[{steps}]->(c:Concept) RETURN c.id")
+
+
+@pytest.mark.parametrize(
+    "steps", ["*1", "*..1", " * 1 .. 1 ", "* SHORTEST 1..1", " {citations: 1*1}"]
+)
+def test_a_path_with_an_end_is_followed(build, steps):
+    kg = build({"t.csv": "subject,predicate,object\na,ISA,b\n"}, t=source("triples", "t.csv"))
+    found = kg.cypher(f"MATCH (:Concept)-[:ISA{steps}]->(c:Concept) RETURN c.name, count(*)")
+    assert found.to_numpy().tolist() == [["b", 1]]
 
 
 def refusal(case, folder):

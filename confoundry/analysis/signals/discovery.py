@@ -86,7 +86,7 @@ class Classifiers:
             tables.append(table.join(measures.drop(columns=["group", "score", "unscored"])))
         return pd.concat(tables, ignore_index=True)
 
-    def scores(self, name: str, pairs: np.ndarray | range) -> np.ndarray:
+    def scores(self, name: str, pairs: np.ndarray) -> np.ndarray:
         """For pairs numbered row by row, from training on all the examples.
 
         An example's own score is from a fit without it, so a pair that happened to be drawn as a
@@ -99,7 +99,7 @@ class Classifiers:
         numbers = pd.Index(np.ravel_multi_index((drug, disorder), shape))
         found = np.empty(len(pairs), np.float32)
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-            part = np.asarray(pairs[start : start + _PAIRS_AT_ONCE])
+            part = pairs[start : start + _PAIRS_AT_ONCE]
             features = _joined(self._knowledge.features(*np.divmod(part, shape[1])), self.families)
             fresh, example = classifiers.scores(model, features), numbers.get_indexer(part)
             found[start : start + len(part)] = np.where(example < 0, fresh, left_out[example])

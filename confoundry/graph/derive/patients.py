@@ -31,6 +31,7 @@ def write(db: sql.Patients, folder: Path) -> None:
     )
     _write_periods(db, folder)
     # A note's "history of" shows that something had happened, but not when: it is no `onset`.
+    # The order lets a question about a few concepts skip the rest.
     sql.append(
         db,
         folder / "first_events",
@@ -40,7 +41,8 @@ def write(db: sql.Patients, folder: Path) -> None:
                  FROM (SELECT person, concept, date, false AS historical
                        FROM person_events JOIN links USING (source, term)
                        UNION ALL SELECT person, concept, date, historical FROM affirmed)
-                 GROUP BY ALL)""",
+                 GROUP BY ALL)
+           ORDER BY concept, person""",
     )
 
 

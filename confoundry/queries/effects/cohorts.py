@@ -137,12 +137,14 @@ def enrol(
     if sampled:
         exposed = int(people["exposed"].sum())
         attrition.append(("Are in a random sample of non-users", exposed, len(people) - exposed))
-    rows = db.sql(
+    records = db.sql(
         """SELECT position, concept, (greatest(since, 0) * if(onset, 1, -1))::INTEGER AS day,
                   since = 0 AND onset AS at_start
            FROM (SELECT position, concept, onset, days, date_diff('day', time_zero, date) AS since
                  FROM entrants JOIN first_events USING (person)) WHERE since <= days"""
-    ).fetchnumpy()
+    ).to_arrow_table()
+    rows = {name: records[name].to_numpy() for name in records.column_names}
+    del records
     later, same_day = np.flatnonzero(rows["day"]), np.flatnonzero(rows.pop("at_start"))
     at_start = matrix(context, len(people), rows["position"][same_day], rows["concept"][same_day])
     after = matrix(context, len(people), *(column[later] for column in rows.values()))

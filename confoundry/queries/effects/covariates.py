@@ -47,9 +47,7 @@ class Covariates:
         history = entrants.before
         if lookback_days is not None:
             history = _recent(context, len(entrants.people), lookback_days)
-        allowed = np.ones(history.shape[1], bool)
-        allowed[[each for each in excluded if not isinstance(each, str)]] = False
-        history = history @ sp.diags_array(allowed, dtype=bool, format="csc")
+        history = _without(history, [each for each in excluded if not isinstance(each, str)])
         # Rarer ones cannot move an estimate, and their names could be anyone's private text.
         concepts = np.flatnonzero(np.diff(history.indptr) >= tables.SMALLEST_SHOWN_COUNT)
         general = _general(
@@ -61,13 +59,10 @@ class Covariates:
             columns=[c for name in BUILT_IN.keys() & excluded for c in BUILT_IN[name]],
             errors="ignore",
         )
-        blocks = [
-            history[:, concepts].tocsr().astype(np.float32),
-            _sparse(general.to_numpy(np.float32)),
-        ]
+        blocks = [history[:, concepts], _sparse(general.to_numpy(np.float32))]
         names = claim_index(context).concepts(concepts)["name"].tolist()
         return cls(
-            sp.hstack(blocks, format="csr"),
+            sp.hstack(blocks, format="csc", dtype=np.float32).tocsr(),
             [*names, *general],
             np.r_[concepts, np.zeros(general.shape[1], int)],
             history,
@@ -97,12 +92,21 @@ class Covariates:
         ), places
 
 
-def _sparse(dense: np.ndarray) -> sp.csr_array:
+def _without(history: sp.csc_array, concepts: Sequence[int]) -> sp.csc_array:
+    """With those columns emptied."""
+    kept = history.copy()
+    for number in concepts:
+        kept.data[kept.indptr[number] : kept.indptr[number + 1]] = False
+    kept.eliminate_zeros()
+    return kept
+
+
+def _sparse(dense: np.ndarray) -> sp.csc_array:
     """With its zeros stored, which is far quicker than finding them."""
     rows, columns = dense.shape
-    places = np.tile(np.arange(columns, dtype=np.int32), rows)
-    starts = np.arange(rows + 1, dtype=np.int32) * columns
-    return sp.csr_array((dense.ravel(), places, starts), shape=dense.shape)
+    places = np.tile(np.arange(rows, dtype=np.int32), columns)
+    starts = np.arange(columns + 1, dtype=np.int32) * rows
+    return sp.csc_array((dense.ravel("F"), places, starts), shape=dense.shape)
 
 
 def _recent(context: Context, size: int, days: int) -> sp.csc_array:

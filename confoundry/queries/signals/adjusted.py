@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from confoundry.analysis.signals import scan
 from confoundry.analysis.signals.adjusted import adjusted_ror
 from confoundry.errors import QuestionError
+from confoundry.progress import Meter
 from confoundry.queries.concepts import Selection
 from confoundry.queries.context import Context, among
 from confoundry.queries.signals.cases import Cases
@@ -59,7 +60,10 @@ def adjusted(
     for each in covariates:
         if not seen[each.numbers].any():
             raise QuestionError(f"No report has {each.name!r} as a drug or an indication.")
-    chosen = [_covariates(context, *pair, seen, covariates) for pair in pairs]
+    chosen, meter = [], Meter("Finding each pair's confounders")
+    for done, pair in enumerate(pairs):
+        meter.reach(done / len(pairs))
+        chosen.append(_covariates(context, *pair, seen, covariates))
     had = _having(history, (group for groups in chosen for group in groups.values()))
     took = _having(cases.drugs, (drug.numbers for drug, _ in pairs))
     suffered = _having(cases.outcomes, (outcome.numbers for _, outcome in pairs))

@@ -1,13 +1,15 @@
 """`discover`: Wang et al.'s classifier, its filter and its validation, with whatever is loaded."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from confoundry import sql
 from confoundry.analysis.evaluation import classifiers
 from confoundry.analysis.signals import discovery
 from confoundry.analysis.signals.similarity import Knowledge
@@ -50,11 +52,12 @@ class Discovery:
     def performance(self) -> pd.DataFrame:
         return self._classifiers(self.knowledge).compared(self.name)
 
-    def scores(self) -> np.ndarray:
-        """A row for each of the grid's drugs, and a column for each of its disorders."""
-        folder = stored(self.context, "discovery", asdict(self.training), self._score)
+    def scored(self, pairs: Callable[[], pd.DataFrame], chosen_by: object) -> str:
+        """As a relation, those of the grid's `pairs` with their `score`, kept for `chosen_by`."""
+        settings = [asdict(self.training), chosen_by]
+        folder = stored(self.context, "discovery", settings, partial(self._score, pairs))
         log.info((folder / "summary.txt").read_text())
-        return np.load(folder / "scores.npy")
+        return sql.scan(folder)
 
     def of_unseen(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The pairs that are in the grid, scored as if nothing were known of any of them."""
@@ -74,11 +77,13 @@ class Discovery:
         self._need((~chosen.label).sum(), "other pairs of the same drugs and disorders")
         return discovery.Classifiers(knowledge, chosen, self.training.seed)
 
-    def _score(self, folder: Path) -> None:
+    def _score(self, pairs: Callable[[], pd.DataFrame], folder: Path) -> None:
         trained, known = self._classifiers(self.knowledge), self.knowledge.known
-        pairs = range(np.prod(known.shape))
-        log.info("Scoring %s pairs, once for this release", f"{len(pairs):,}")
-        np.save(folder / "scores", trained.scores(self.name, pairs).reshape(known.shape))
+        found = self.grid.places(pairs())
+        log.info("Scoring %s pairs, once for this release", f"{len(found):,}")
+        numbers = np.ravel_multi_index((found["row"], found["column"]), known.shape)
+        scores = found[["drug", "outcome"]].assign(score=trained.scores(self.name, numbers))
+        scores.to_parquet(sql.next_part(folder), index=False)
         tests = trained.performance([(self.name, trained.families)])
         areas = " and ".join(f"{row.auroc:.3f} ({row.split})" for row in tests.itertuples())
         (folder / "summary.txt").write_text(

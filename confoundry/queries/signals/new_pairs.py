@@ -3,7 +3,6 @@
 import logging
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from confoundry.errors import QuestionError
@@ -50,12 +49,11 @@ def ranked(found: Discovery, wanted: Filter) -> pd.DataFrame:
     """With too little to train on, the pairs that FAERS and the literature support."""
     context, tests = found.context, _tests(found.context, wanted)
     try:
-        pairs = _scored(found, wanted.threshold)
+        pairs, tests = _scored(found, tests), _high_scoring(wanted)
     except Untrainable as error:
         pairs, tests = _unscored(context, error), tests | _disproportionate(context)
-    passing = " AND ".join(tests.values()) or "true"
     return context.db.sql(
-        f"""FROM {_supported(found, pairs)} WHERE {passing}
+        f"""FROM {_supported(found, pairs)} WHERE {_all(tests)}
             ORDER BY score DESC, faers_ic_lower DESC, medline_citations DESC,
                      literature_citations DESC, drug, outcome"""
     ).df()
@@ -68,15 +66,14 @@ def validation(found: Discovery, wanted: Filter) -> pd.DataFrame:
             "Every known adverse effect was trained on, so none is left to validate with. Hold "
             "some back with --evidence-rank or --known-until."
         )
-    steps = {"every new pair": "true", "classifier": f"score >= {float(wanted.threshold)}"}
-    steps |= _tests(found.context, wanted)
-    steps["all together"] = " AND ".join(steps.values())
+    steps = {"every new pair": "true"} | _high_scoring(wanted) | _tests(found.context, wanted)
+    steps["all together"] = _all(steps)
     counts = ", ".join(
         f"""[count(*) FILTER ({test}), count(*) FILTER ({test} AND knowledge = 'weaker'),
              count(*) FILTER ({test} AND knowledge = 'later')]"""
         for test in steps.values()
     )
-    rows = found.context.db.sql(f"SELECT {counts} FROM {_supported(found, _scored(found, 0))}")
+    rows = found.context.db.sql(f"SELECT {counts} FROM {_supported(found, _scored(found, {}))}")
     table = pd.DataFrame(rows.fetchall()[0], columns=["pairs", "weaker", "later"])
     table.insert(0, "step", list(steps))
     return table.assign(ppv=(table["weaker"] + table["later"]) / table["pairs"])
@@ -95,16 +92,29 @@ def _tests(context: Context, wanted: Filter) -> dict[str, str]:
     return tests
 
 
+def _high_scoring(wanted: Filter) -> dict[str, str]:
+    return {"classifier": f"score::FLOAT >= {float(wanted.threshold)}::FLOAT"}
+
+
 def _disproportionate(context: Context) -> dict[str, str]:
     return {"IC": "faers_ic_lower > 0"} if reports.loaded(context) else {}
 
 
-def _scored(found: Discovery, threshold: float) -> str:
-    scores = found.scores()
-    row, column = np.nonzero(scores >= threshold)
-    pairs = {"drug": found.grid.drugs[row], "outcome": found.grid.disorders[column]}
-    found.context.db.register("scored", pd.DataFrame(pairs | {"score": scores[row, column]}))
-    return "SELECT drug, outcome, score::DOUBLE AS score FROM scored"
+def _scored(found: Discovery, tests: dict[str, str]) -> str:
+    """Only the new pairs that pass the tests are scored, and they are few among the grid's."""
+    db = found.context.db
+
+    def passing() -> pd.DataFrame:
+        db.register("grid_drugs", pd.DataFrame({"drug": found.grid.drugs}))
+        db.register("grid_outcomes", pd.DataFrame({"outcome": found.grid.disorders}))
+        grid = _supported(found, "SELECT *, NULL AS score FROM grid_drugs, grid_outcomes")
+        return db.sql(f"SELECT drug, outcome FROM {grid} WHERE {_all(tests)} ORDER BY ALL").df()
+
+    return f"SELECT drug, outcome, score::DOUBLE AS score FROM {found.scored(passing, tests)}"
+
+
+def _all(tests: dict[str, str]) -> str:
+    return " AND ".join(tests.values()) or "true"
 
 
 def _unscored(context: Context, error: Untrainable) -> str:

@@ -72,12 +72,12 @@ def usual_order(
 
     What is recorded on the day that a drug starts is its reason, not its effect.
     """
-    expanded(context.db, nodes)
+    asked = among(member for members in expanded(context.db, nodes).values() for member in members)
     context.db.register("pairs", pd.DataFrame(pairs, columns=["a", "b"], dtype="int64"))
     counts = context.patients.sql(
         f"""WITH firsts AS (
                 SELECT node, person, min(date) AS date
-                FROM first_events JOIN members USING (concept) GROUP BY ALL)
+                FROM first_events JOIN members USING (concept) WHERE concept {asked} GROUP BY ALL)
             SELECT a, b, count(*) FILTER (x.date < y.date OR x.date = y.date AND b = {exposure})
                        AS earlier, count(*) FILTER (x.date > y.date) AS later
             FROM pairs JOIN firsts x ON x.node = a
