@@ -115,6 +115,7 @@ def test_each_step_is_validated_against_weaker_and_later_knowledge(clinic):
     held = truth["label"].value_counts()[["weaker", "later"]].tolist()
     assert found.loc["every new pair", ["weaker", "later"]].tolist() == held
     assert found["ppv"]["all together"] > found["ppv"]["FAERS"] > 5 * found["ppv"]["every new pair"]
+    assert found["pairs"]["all together"] == len(kg.discover(evidence_rank=1, known_until=2015))
     with pytest.raises(QuestionError, match="none is left to validate with"):
         kg.discover(show="validation", evidence_rank=3)
 

@@ -5,13 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from confoundry.analysis.embeddings.hashing import STRIDE, scrambled
-from confoundry.analysis.embeddings.lanes import WIDTH, filled, load, multiply_add, store, total
+from confoundry.analysis.embeddings.lanes import (
+    WIDTH,
+    filled,
+    load,
+    multiply_add,
+    prefetch,
+    store,
+    total,
+)
 from confoundry.analysis.kernels import inlined, kernel
 
 # One drawn negative stands for at most this many.
 HEAVIEST_NEGATIVE = 5
 # A token's vector is updated after at most this many of its examples.
 _STEP = 16
+_FLOATS_IN_A_LINE = 16
 _LIMIT, _PER_UNIT = 8, 128
 _SIGMOID = (
     1 / (1 + np.exp(-(np.arange(2 * _LIMIT * _PER_UNIT + 1) + 0.5) / _PER_UNIT + _LIMIT))
@@ -63,7 +72,11 @@ def train_block(
     positional = len(weights.lanes) > 1
     widest = 2 * window + 1 if window else np.diff(starts).max()
     # An example is an output row, a position, and whether it was seen or drawn.
-    examples = np.empty((widest * (2 + int(draws_per_pair)) + 2, 3), np.int64)
+    room = widest * (2 + int(draws_per_pair)) + 2
+    examples = np.empty((2 * room, 3), np.int64)
+    # A token's examples wait in one half while the last token's are learned from the other, which
+    # gives their vectors time to come from memory.
+    waiting_row = waiting_from = waiting_to = 0
     steps = np.empty(_STEP, np.float32)
     change = np.zeros(weights.lanes.shape[1] * WIDTH, np.float32)
     state = np.uint64(seed)
@@ -77,7 +90,7 @@ def train_block(
             if window:
                 reach = 1 + int(chance * window)
                 first, last = max(first, centre - reach), min(last, centre + reach + 1)
-            found = 0
+            found = half = room - waiting_from
             for other in range(first, last):
                 seen, position = rows[other], (other - centre + window) * positional
                 counts = (other != centre) & predicted[seen]
@@ -91,9 +104,22 @@ def train_block(
                     drawn = outputs.start + (drawn if chance < outputs.keep[drawn] else alias)
                     examples[found, 0], examples[found, 1], examples[found, 2] = drawn, position, 0
                     found, owed = found + 1, owed - 1
-            for at in range(0, found, _STEP):
-                some = min(_STEP, found - at)
-                _descend(weights, row, examples, at, some, rate, weight, steps, change)
+            _prefetch_row(weights.inputs, row, len(change))
+            for at in range(half, found):
+                _prefetch_row(weights.outputs, examples[at, 0], len(change))
+            for at in range(waiting_from, waiting_to, _STEP):
+                some = min(_STEP, waiting_to - at)
+                _descend(weights, waiting_row, examples, at, some, rate, weight, steps, change)
+            waiting_row, waiting_from, waiting_to = row, half, found
+    for at in range(waiting_from, waiting_to, _STEP):
+        some = min(_STEP, waiting_to - at)
+        _descend(weights, waiting_row, examples, at, some, rate, weight, steps, change)
+
+
+@inlined
+def _prefetch_row(matrix: np.ndarray, row: int, size: int) -> None:
+    for start in range(row * size, (row + 1) * size, _FLOATS_IN_A_LINE):
+        prefetch(matrix, start)
 
 
 @inlined

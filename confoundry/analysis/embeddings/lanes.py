@@ -64,6 +64,20 @@ def store(_: Any, array: Any, start: Any, lane: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, start: Any) -> Any:
+    """Ask for the line of cache that holds `array[start]`, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        to_read, second_level, is_data = _INT(0), _INT(2), _INT(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, second_level, is_data)
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
 def filled(_: Any, value: Any) -> Any:
     """A lane with the value in every place."""
 

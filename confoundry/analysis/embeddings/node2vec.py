@@ -13,7 +13,8 @@ from confoundry.analysis.embeddings import skipgram
 from confoundry.analysis.embeddings.hashing import STRIDE, scrambled
 from confoundry.analysis.kernels import inlined, kernel
 
-_WALKS_AT_ONCE = 20_000
+# So few that they stay in the processor's cache.
+_WALKS_AT_ONCE = 2_500
 
 
 def embed(

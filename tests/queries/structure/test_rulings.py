@@ -56,6 +56,14 @@ def test_an_accepted_arrow_completes_any_step_of_a_two_step_pattern(kg):
     assert paths("drug,TREATS,age,accept,x\nage,,ulcer,accept,y") == [["age", "ulcer", 20]]
 
 
+@pytest.mark.parametrize("claim", ["gout COEXISTS_WITH bleed 4", "bleed COEXISTS_WITH gout 4"])
+def test_an_accepted_arrow_meets_an_undirected_claim_from_either_end(build, claim):
+    kg = build(triples(f"drug TREATS pain 3\n{claim}"), t=TRIPLES)
+    (kg.folder / "rulings.csv").write_text(HEADER + "drug,TREATS,gout,accept,x")
+    found = kg.pattern("treated-comorbidities", "drug", "bleed")
+    assert found[["name", "score"]].to_numpy().tolist() == [["gout", 4]]
+
+
 def test_a_faulty_ruling_stops_the_question_and_names_the_cause(kg):
     for rows, cause in [
         ("ulcr,,bleed,reject,x", "Did you mean 'ulcer'"),
