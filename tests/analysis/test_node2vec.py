@@ -17,11 +17,14 @@ def test_steps_follow_the_weights_and_the_bias(p, q):
     assert seen == pytest.approx(expected / expected.sum(), abs=0.01)
 
 
-def test_communities_come_apart_and_a_seed_repeats():
+@pytest.mark.parametrize("length", [20, 80])
+def test_communities_come_apart_and_a_seed_repeats(length):
     graph = nx.to_scipy_sparse_array(nx.planted_partition_graph(4, 50, 0.3, 0.01, seed=1))
-    vectors = node2vec.embed(graph, dimensions=32, seed=1)
-    assert np.array_equal(vectors, node2vec.embed(graph, dimensions=32, seed=1))
-    assert not np.array_equal(vectors, node2vec.embed(graph, dimensions=32, seed=2))
+    vectors, again, other = (
+        node2vec.embed(graph, dimensions=32, length=length, seed=seed) for seed in (1, 1, 2)
+    )
+    assert np.array_equal(vectors, again)
+    assert not np.array_equal(vectors, other)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     nearest = (vectors @ vectors.T - 2 * np.eye(200)).argmax(axis=1)
     assert np.mean(nearest // 50 == np.arange(200) // 50) > 0.97

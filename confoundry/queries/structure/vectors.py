@@ -23,6 +23,8 @@ _AFFIRMED = [name for name in tables.PREDICATES if not name.startswith("NEG_")]
 # Small corpora need more passes to settle, up to this many tokens in all.
 _TOKENS_TO_SETTLE, _MOST_EPOCHS = 20_000_000, 50
 _MOST_REPEATS = 20
+# Large graphs get shorter walks, which find the nearest neighbours as well. Below 20 they do not.
+_STEPS_IN_A_ROUND, _SHORTEST_WALK, _LONGEST_WALK = 4_000_000, 20, 80
 
 
 def similar(
@@ -91,7 +93,9 @@ def of_graph(context: Context, p: float, q: float, seed: int) -> np.ndarray:
         graph = sp.csr_array((weights, ends), shape=(len(found) + 1,) * 2)
         graph = graph + graph.T
         linked = np.diff(graph.indptr)[:, None] > 0
-        return node2vec.embed(graph, dimensions=_DIMENSIONS, p=p, q=q, seed=seed) * linked
+        steps = np.clip(_STEPS_IN_A_ROUND // max(linked.sum(), 1), _SHORTEST_WALK, _LONGEST_WALK)
+        vectors = node2vec.embed(graph, dimensions=_DIMENSIONS, p=p, q=q, length=steps, seed=seed)
+        return vectors * linked
 
     return kept(context, "node2vec", (float(p), float(q), seed), train)
 
