@@ -15,6 +15,8 @@ from confoundry.errors import ConfigError
 Database = duckdb.DuckDBPyConnection
 # The suffix of a part whose rows are on Spark.
 POINTER = ".spark"
+# What a write raises when the disk or the memory is full.
+NO_ROOM = (duckdb.IOException, duckdb.OutOfMemoryException, OSError)
 
 
 class Remote(Protocol):

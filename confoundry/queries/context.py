@@ -40,6 +40,11 @@ class Context:
     _opened: ExitStack = field(default_factory=ExitStack)
 
     @cached_property
+    def width(self) -> int:
+        """One more than the highest concept number, as they start at 1 and have no gaps."""
+        return sql.count(self.db, "concepts") + 1
+
+    @cached_property
     def on_spark(self) -> bool:
         return bool(self.folder and sql.is_on_spark(self.folder / "people"))
 

@@ -60,15 +60,10 @@ def has_edges(context: Context, relationship: str) -> bool:
     return bool(sql.parts(GraphTables(context.folder).relationships(relationship)))
 
 
-def width(context: Context) -> int:
-    """One more than the highest concept number."""
-    return (sql.scalar(context.db, "SELECT max(concept) FROM concepts") or 0) + 1
-
-
 def of_kind(context: Context, kind: str) -> np.ndarray:
     """For each concept number, whether it is of that kind."""
     found = context.db.execute("SELECT concept FROM concepts WHERE kind = ?", [kind]).fetchnumpy()
-    return np.bincount(found["concept"], minlength=width(context)) > 0
+    return np.bincount(found["concept"], minlength=context.width) > 0
 
 
 def named(context: Context, rows: pd.DataFrame, **chosen: Selection | None) -> pd.DataFrame:

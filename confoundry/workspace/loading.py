@@ -8,8 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
 from confoundry import sql, tables
 from confoundry.errors import SourceError, one_line
 from confoundry.loaders import LOADERS
@@ -119,7 +117,7 @@ def _check_size(load: Load, previous: dict[str, Any]) -> None:
 def _run(load: Load) -> None:
     try:
         LOADERS[load.source.kind].run(load)
-    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+    except sql.NO_ROOM as error:
         raise SourceError(
             f"{load.files[0]} could not be stored ({one_line(error)}). Free some disk space, or "
             "raise CONFOUNDRY_MEMORY, and refresh again."

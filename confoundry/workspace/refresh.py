@@ -4,10 +4,9 @@ import logging
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import pandas as pd
 
-from confoundry import tables
+from confoundry import sql, tables
 from confoundry.errors import (
     ConfigError,
     ConfoundryError,
@@ -153,7 +152,7 @@ def _build(
         release.manifest.update(
             build(release.loads, settings, engine, release.folder, scratch / "spill")
         )
-    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+    except sql.NO_ROOM as error:
         raise WorkspaceError(
             f"The new release could not be built ({one_line(error)}), so the last one stays in "
             "use. Free some disk space, or raise CONFOUNDRY_MEMORY, and refresh again."
@@ -164,7 +163,7 @@ def _build(
 def _publish(config: Config, store: Store, scratch: Path, *, take_over: bool) -> None:
     try:
         servers.synchronise(config, store, scratch, take_over=take_over)
-    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+    except sql.NO_ROOM as error:
         raise GraphError(
             f"The release could not be sent to Neo4j ({one_line(error)}). Free some disk space, "
             "and refresh again."

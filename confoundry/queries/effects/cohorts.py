@@ -159,9 +159,8 @@ def matrix(
     concepts: np.ndarray,
     values: np.ndarray | None = None,
 ) -> sp.csc_array:
-    width = sql.count(context.db, "concepts") + 1
     cells = np.ones(len(rows), bool) if values is None else values
-    found = sp.coo_array((cells, (rows, concepts)), shape=(size, width))
+    found = sp.coo_array((cells, (rows, concepts)), shape=(size, context.width))
     # No cell comes twice. Saying so spares a sort.
     found.has_canonical_format = True
     by_concept = found.tocsc()

@@ -30,7 +30,7 @@ class Units(NamedTuple):
 
 def of(context: Context, per: str) -> Units:
     table, rows = _UNITS[per]
-    shape = sql.count(context.db, "concepts") + 1, sql.count(context.patients, table) + 1
+    shape = context.width, sql.count(context.patients, table) + 1
     return (_asked if context.on_spark else _indexed)(context, per, rows, shape)
 
 

@@ -61,7 +61,7 @@ def _levels(context: Context, outcomes: pd.Series) -> pd.Series:
            JOIN links USING (source, term) WHERE system = 'READ' GROUP BY concept"""
     ).fetchall()
     lineage = context.db.sql("FROM descendants WHERE concept <> descendant").fetchnumpy()
-    depth = bradford_hill.depths(lineage["concept"], lineage["descendant"], release.width(context))
+    depth = bradford_hill.depths(lineage["concept"], lineage["descendant"], context.width)
     levels = outcomes.map(dict(read)).astype(float)
     if (levels.isna() & ~np.isnan(depth[outcomes])).any():
         log.info("x8 is the depth in the hierarchy, where an outcome has no Read code.")

@@ -132,7 +132,7 @@ class _Notes:
 
     def __init__(self, context: Context, distinct: bool) -> None:
         self._corpus, self._distinct = notes.corpus(context), distinct
-        self._is_drug, self.width = release.of_kind(context, "drug"), release.width(context)
+        self._is_drug, self.width = release.of_kind(context, "drug"), context.width
         self.cases = notes.as_cases(context, "patient")
 
     def batches(self, order: np.random.Generator) -> Iterator[skipgram.Batch]:

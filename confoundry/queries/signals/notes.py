@@ -86,11 +86,11 @@ def _write_corpus(context: Context, folder: Path) -> None:
 def as_cases(context: Context, unit: str) -> cases.Cases:
     """A case is a note, or a patient with all their notes and the date of their first."""
     folder = stored(context, "notes", unit, lambda draft: _write_cases(context, unit, draft))
-    return cases.Cases(folder, release.width(context), unit)
+    return cases.Cases(folder, context.width, unit)
 
 
 def _write_cases(context: Context, unit: str, folder: Path) -> None:
-    text, width, matrices = corpus(context), release.width(context), defaultdict(list)
+    text, width, matrices = corpus(context), context.width, defaultdict(list)
     kinds = {
         "drugs": release.of_kind(context, "drug"),
         "outcomes": release.of_kind(context, "disorder"),

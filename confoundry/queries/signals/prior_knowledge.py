@@ -94,7 +94,7 @@ def profiles(context: Context) -> dict[str, pd.DataFrame]:
 def knowledge(context: Context, scored: Grid, training: pd.DataFrame) -> Knowledge:
     likenesses: dict[str, Likeness] = {}
     for name, groups in profiles(context).items():
-        shape = (width := release.width(context)), width
+        shape = context.width, context.width
         matrix = scan.incidence(groups["drug"], groups["family"], shape)[scored.drugs]
         likenesses |= {name: Likeness(matrix)} if matrix.nnz else {}
     mentions = _mentions(context, scored) if scored.from_patients else None

@@ -32,7 +32,7 @@ def as_cases(context: Context) -> cases.Cases:
             "and refresh."
         )
     folder = stored(context, "reports", None, lambda draft: _write(context, draft))
-    return cases.Cases(folder, release.width(context), "report")
+    return cases.Cases(folder, context.width, "report")
 
 
 def indicated(reports: cases.Cases) -> pd.DataFrame:
@@ -74,7 +74,7 @@ def _year(context: Context, year: int) -> tuple[dict, np.ndarray]:
             FROM standing WHERE year = {year}"""
     )
     found = db.sql(f"SELECT {', '.join(cases.TRAITS)} FROM placed ORDER BY place").fetchnumpy()
-    shape = len(found["year"]), release.width(context)
+    shape = len(found["year"]), context.width
     for table in ("drugs", "reactions", "indications"):
         db.execute(
             f"""CREATE OR REPLACE TEMP TABLE placed_{table} AS

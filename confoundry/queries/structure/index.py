@@ -98,7 +98,7 @@ def _write(context: Context, until: int | None, folder: Path) -> None:
         log.info("Indexing the claims")
     graph = GraphTables(folder.parents[2])
     present = graph.present()
-    size = sql.count(context.db, "concepts") + 1
+    size = context.width
     _write_concepts(context.db, folder / "concepts.arrow")
     claims = {
         code: context.db.sql(_claims_of(graph, name, until)).fetchnumpy()

@@ -123,7 +123,7 @@ def of_text(context: Context, seed: int) -> np.ndarray:
                 tokens = np.stack([rows["subject"], rows["object"]], axis=1).ravel()
                 yield tokens.astype(np.int32), 2 * opens
 
-        size = sql.count(db, "concepts") + 1
+        size = context.width
         counts = sum((np.bincount(each, minlength=size) for each, _ in batches()), np.zeros(size))
         epochs = int(np.clip(_TOKENS_TO_SETTLE // max(counts.sum(), 1), 1, _MOST_EPOCHS))
         model = skipgram.train(
