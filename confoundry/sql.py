@@ -117,6 +117,16 @@ def append(db: Patients, folder: Path, query: str, *, for_look_up: bool = False)
     return scalar(db, f"COPY ({query}) TO {literal(next_part(folder))} (FORMAT parquet{blocks})")
 
 
+def append_sorted(db: Patients, folder: Path, query: str, order: str) -> None:
+    """For the largest tables. DuckDB's sort may fail, and not spill, while a join holds memory."""
+    if not isinstance(db, Database):
+        db.append(folder, f"{query} ORDER BY {order}")
+        return
+    db.execute(f"CREATE TEMP TABLE unsorted AS {query}")
+    append(db, folder, f"FROM unsorted ORDER BY {order}")
+    db.execute("DROP TABLE unsorted")
+
+
 def store(db: Patients, folder: Path, query: str, view: str | None = None) -> None:
     """Append, and show the stored rows as a view, by default of the folder's name."""
     append(db, folder, query)

@@ -40,7 +40,7 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> dict[
     db.execute(
         f"CREATE TYPE predicates AS ENUM (SELECT unnest({sql.literals(sorted(tables.PREDICATES))}))"
     )
-    sql.append(
+    sql.append_sorted(
         db,
         folder,
         """
@@ -50,8 +50,8 @@ def write(db: sql.Database, graph: GraphTables, sources: Sequence[str]) -> dict[
         JOIN links s ON s.source = p.source AND s.term = p.subject
         JOIN links o ON o.source = p.source AND o.term = p.object
         LEFT JOIN (SELECT pmid, min(year) AS year FROM papers GROUP BY pmid) papers USING (pmid)
-        ORDER BY 1, 2, 3
         """,
+        "predicate, subject, object",
     )
     evidence = sql.scan(folder)
     found = db.sql(

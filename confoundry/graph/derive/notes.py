@@ -125,14 +125,15 @@ def write(db: sql.Database, folder: Path) -> None:
     sql.append(
         db, folder / "notes", "SELECT number AS note, source, person, date FROM numbered_notes"
     )
-    sql.append(
+    sql.append_sorted(
         db,
         folder / "mentions",
         f"""SELECT number AS note, start, concept, {_FLAGS} FROM (
                 SELECT source, note, start, concept, {_FLAGS} FROM found JOIN concepts USING (id)
                 UNION ALL SELECT source, note, start, concept, {_FLAGS}
                 FROM mentions JOIN links USING (source, term)
-            ) JOIN numbered_notes USING (source, note) ORDER BY number, start, concept""",
+            ) JOIN numbered_notes USING (source, note)""",
+        "note, start, concept",
     )
     db.execute(
         f"""CREATE VIEW affirmed AS

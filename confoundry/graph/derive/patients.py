@@ -32,7 +32,7 @@ def write(db: sql.Patients, folder: Path) -> None:
     _write_periods(db, folder)
     # A note's "history of" shows that something had happened, but not when: it is no `onset`.
     # The order lets a question about a few concepts skip the rest.
-    sql.append(
+    sql.append_sorted(
         db,
         folder / "first_events",
         """SELECT person, concept, DATE '1970-01-01' + (code >> 1) AS date, (code & 1) = 0 AS onset
@@ -41,8 +41,8 @@ def write(db: sql.Patients, folder: Path) -> None:
                  FROM (SELECT person, concept, date, false AS historical
                        FROM person_events JOIN links USING (source, term)
                        UNION ALL SELECT person, concept, date, historical FROM affirmed)
-                 GROUP BY ALL)
-           ORDER BY concept, person""",
+                 GROUP BY ALL)""",
+        "concept, person",
     )
 
 
