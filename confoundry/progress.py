@@ -10,6 +10,8 @@ log = logging.getLogger("confoundry")
 
 WIDTH = 100
 _SECONDS_BETWEEN = 5
+# Before this much is done, setting up would be taken for the pace.
+_LEAST_SHARE = 0.01
 
 
 def show() -> None:
@@ -56,7 +58,7 @@ class Meter:
         self._spoke = self._started
 
     def reach(self, share: float) -> None:
-        if (now := monotonic()) - self._spoke >= _SECONDS_BETWEEN and share > 0:
+        if (now := monotonic()) - self._spoke >= _SECONDS_BETWEEN and share >= _LEAST_SHARE:
             left = (now - self._started) * (1 / share - 1)
             log.info("%s: %.0f%%, about %.0f s to go", self._task, 100 * share, left)
             self._spoke = now

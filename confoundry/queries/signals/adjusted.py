@@ -88,7 +88,14 @@ def _having(matrix: sp.csr_array, groups: Iterable[list[int]]) -> Callable[[list
     """Which cases have any concept of a group. One pass over the cases serves every group."""
     distinct = list(dict.fromkeys(map(tuple, groups)))
     by_group = scan.merged(matrix, distinct).tocsc()
-    return lambda group: by_group[:, [distinct.index(tuple(group))]].toarray().ravel()
+    cases = dict(zip(distinct, np.split(by_group.indices, by_group.indptr[1:-1]), strict=False))
+
+    def having(group: list[int]) -> np.ndarray:
+        flags = np.zeros(matrix.shape[0], bool)
+        flags[cases[tuple(group)]] = True
+        return flags
+
+    return having
 
 
 def _covariates(
