@@ -73,8 +73,8 @@ class Reader:
         return self._embedded.run(query, parameters, timeout)
 
     def check_server(self) -> None:
-        """Fail if the configured server cannot be reached."""
-        if self._server:
+        """Fail if the configured server cannot be reached. The local one may be down."""
+        if self.address and not self.address.is_local and self._server:
             self._holds(self._server)
 
     def _holds(self, server: "Neo4jEngine") -> bool:

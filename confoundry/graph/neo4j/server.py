@@ -132,6 +132,8 @@ def _refusal(error: errors.Neo4jError, timeout: float) -> GraphError:
 
 
 def _plain(value: object) -> object:
+    if type(value) in (str, int, float):
+        return value
     if isinstance(value, neo4j.graph.Path):
         steps = zip(value.relationships, value.nodes[1:], strict=True)
         return _plain([value.start_node, *(item for step in steps for item in step)])
