@@ -1,7 +1,7 @@
 """Each heavy job on simulated data of one size and of ten times that size.
 
 Start-up would flatter the ratio, so the job's time on a hundredth of the smaller size is taken off
-both. The data is written the first time, and is not timed.
+both. Those two short runs are medians of three. The data is written once, and is not timed.
 
 python -m benchmarks.growth FOLDER [--percent N] [--seed N]
 """
@@ -25,6 +25,7 @@ from confoundry.simulation.world import heavy_tailed
 _MOST_GROWTH = 12
 # Work below this share of the start-up is lost in its noise.
 _LEAST_WORK = 0.1
+_SHORT_RUNS = 3
 _SENTENCES = ("The visit was about {}. ", "There is no sign of {}. ", "History of {}. ")
 
 
@@ -120,7 +121,7 @@ def of_nodes(folder: Path, data: Path, size: int, seed: int) -> Costs:
 _INPUTS: dict[str, tuple[int, Callable[[Path, Path, int, int], Costs]]] = {
     "predications": (400_000, of_literature),
     "cases": (150_000, of_reports),
-    "patients": (80_000, of_patients),
+    "patients": (150_000, of_patients),
     "notes": (40_000, of_notes),
     # `dag` refuses more than 20,000 concepts.
     "neighbours": (1_900, of_neighbours),
@@ -148,15 +149,18 @@ def main() -> None:
     folder = given.folder / "growth"
     for unit, (usual, jobs) in _INPUTS.items():
         size = usual * given.percent // 100
+        tiny = size // 100
         rounds = []
         # The first round only compiles the kernels and reads the libraries into memory.
-        for each in (size // 100, size // 100, size, 10 * size):
+        for each in (tiny, *(tiny, size) * _SHORT_RUNS, 10 * size):
             shutil.rmtree(folder, ignore_errors=True)
             data = given.folder / f"growth-{unit}-{each}-{given.seed}"
             rounds.append(list(jobs(folder, data, each, given.seed)))
         for runs in zip(*rounds[1:], strict=True):
             job, allowed, _ = runs[0]
-            compare(f"{job}, from {size:,} {unit}", allowed, *(run[2] for run in runs))
+            *short, large = (run[2] for run in runs)
+            start, small = (Cost(*np.median(short[first::2], axis=0)) for first in (0, 1))
+            compare(f"{job}, from {size:,} {unit}", allowed, start, small, large)
 
 
 if __name__ == "__main__":
