@@ -24,8 +24,12 @@ def people_with(context: Context) -> str:
     """A relation of each recorded `concept`, with its number of `people` in each `population`."""
 
     def write(folder: Path) -> None:
-        counts = """SELECT concept, population, count(*) AS people
-                    FROM first_events JOIN people USING (person) GROUP BY ALL"""
+        populations = "(SELECT DISTINCT population FROM people)"
+        # Looking up each record's person takes ten times as long as counting.
+        alone = sql.count(context.patients, populations) == 1
+        join = f"CROSS JOIN {populations}" if alone else "JOIN people USING (person)"
+        counts = f"""SELECT concept, population, count(*) AS people
+                     FROM first_events {join} GROUP BY ALL"""
         sql.bring(context.patients, context.db, "counted", counts)
         sql.append(context.db, folder, "FROM counted")
 
