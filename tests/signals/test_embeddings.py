@@ -142,3 +142,17 @@ def test_a_model_is_trained_once(clinic, monkeypatch):
 def test_what_cannot_be_trained_or_scored_says_why(clinic, question, message):
     with pytest.raises(QuestionError, match=message):
         clinic[0].embeddings("Simulated drug 0", **question)
+
+
+@pytest.mark.parametrize("outcomes", [2_000, 20_000])
+def test_a_vocabulary_that_outgrows_the_cache_has_the_same_optimum(outcomes):
+    # Each outcome is seen with one of ten drugs, and drawn as its negative 5/10 as often.
+    outcome = np.random.default_rng(0).permutation(np.repeat(np.arange(outcomes), 60))
+    rows = np.c_[outcome % 10, 10 + outcome]
+    is_outcome = np.arange(10 + outcomes) >= 10
+    model = skipgram.train(
+        lambda: [batch(rows)], np.bincount(rows.ravel()), **SMALL, predicted=is_outcome
+    )
+    each = np.arange(outcomes)
+    assert model.probability(each % 10, 10 + each).mean() == pytest.approx(2 / 3, abs=0.03)
+    assert model.probability((each + 1) % 10, 10 + each).mean() < 0.03

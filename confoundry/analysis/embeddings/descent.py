@@ -21,6 +21,9 @@ HEAVIEST_NEGATIVE = 5
 # A token's vector is updated after at most this many of its examples.
 _STEP = 16
 _FLOATS_IN_A_LINE = 16
+# A group with more rows than this outgrows the cache. Its negatives then come from a short list
+# that slides along a stream of draws, so that each is fetched once for several uses.
+_ROWS_IN_CACHE, _LISTED, _USES = 8_000, 256, 4
 _LIMIT, _PER_UNIT = 8, 128
 _SIGMOID = (
     1 / (1 + np.exp(-(np.arange(2 * _LIMIT * _PER_UNIT + 1) + 0.5) / _PER_UNIT + _LIMIT))
@@ -79,7 +82,7 @@ def train_block(
     waiting_row = waiting_from = waiting_to = 0
     steps = np.empty(_STEP, np.float32)
     change = np.zeros(weights.lanes.shape[1] * WIDTH, np.float32)
-    state = np.uint64(seed)
+    state, stream, draws = np.uint64(seed), scrambled(np.uint64(seed)), 0
     for sentence in range(len(starts) - 1):
         for centre in range(starts[sentence], starts[sentence + 1]):
             row = rows[centre]
@@ -99,6 +102,9 @@ def train_block(
                 owed += draws_per_pair * counts
                 while owed >= 1:
                     state, which, chance = _uniforms(state)
+                    if len(outputs.keep) > _ROWS_IN_CACHE:
+                        place, draws = draws // _USES + int(which * _LISTED), draws + 1
+                        _, which, chance = _uniforms(stream + np.uint64(place) * STRIDE)
                     drawn = int(which * len(outputs.keep))
                     alias = outputs.alias[drawn]
                     drawn = outputs.start + (drawn if chance < outputs.keep[drawn] else alias)
