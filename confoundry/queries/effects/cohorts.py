@@ -8,6 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from confoundry import sql
+from confoundry.analysis.arrays import flagged
 from confoundry.analysis.effects.new_user import FollowUp
 from confoundry.disclosure import is_small
 from confoundry.queries.concepts import Selection
@@ -45,12 +46,6 @@ class Entrants:
         np.minimum.at(first, cells.indices, 2 * np.abs(cells.data) + (cells.data < 0))
         days, event = first >> 1, first & 1 == 0
         return FollowUp(~self.had(concepts) & (days >= risk_start * (risk_start > 1)), days, event)
-
-
-def flagged(matrix: sp.csc_array, columns: Sequence[int]) -> np.ndarray:
-    flags = np.zeros(matrix.shape[0], bool)
-    flags[matrix[:, np.asarray(columns, int)].indices] = True
-    return flags
 
 
 def describe(people: pd.DataFrame) -> pd.DataFrame:

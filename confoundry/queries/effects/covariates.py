@@ -8,6 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from confoundry import tables
+from confoundry.analysis.arrays import flagged
 from confoundry.graph.derive.notes import IS_AFFIRMED
 from confoundry.queries.context import Context
 from confoundry.queries.effects import cohorts
@@ -81,7 +82,7 @@ class Covariates:
             elif recorded:
                 places[name] = len(names)
                 names.append(name)
-                added.append(cohorts.flagged(self.history, recorded))
+                added.append(flagged(self.history, recorded))
         matrix = self.matrix
         if added:
             matrix = sp.hstack(

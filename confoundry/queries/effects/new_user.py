@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from confoundry.analysis.arrays import flagged
 from confoundry.analysis.effects import dropout, propensity, verdict
 from confoundry.analysis.effects.intervals import Interval, e_value
 from confoundry.analysis.effects.new_user import Analysis, Cohort, FollowUp, analyse
@@ -75,7 +76,7 @@ class NewUserStudy:
         )
         confounders = graph[graph["role"] == "confounder"].drop_duplicates("name").set_index("name")
         recorded = [k for k, v in confounders["members"].items() if self._entrants.had(v).any()]
-        at_start = seen & cohorts.flagged(self._entrants.at_start, outcomes)
+        at_start = seen & flagged(self._entrants.at_start, outcomes)
         if analysis.effect:
             reasons = [
                 *analysis.reasons,

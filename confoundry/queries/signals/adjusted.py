@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from confoundry.analysis.arrays import flagged
 from confoundry.analysis.signals import scan
 from confoundry.analysis.signals.adjusted import adjusted_ror
 from confoundry.errors import QuestionError
@@ -88,14 +89,7 @@ def _having(matrix: sp.csr_array, groups: Iterable[list[int]]) -> Callable[[list
     """Which cases have any concept of a group. One pass over the cases serves every group."""
     distinct = list(dict.fromkeys(map(tuple, groups)))
     by_group = scan.merged(matrix, distinct).tocsc()
-    cases = dict(zip(distinct, np.split(by_group.indices, by_group.indptr[1:-1]), strict=False))
-
-    def having(group: list[int]) -> np.ndarray:
-        flags = np.zeros(matrix.shape[0], bool)
-        flags[cases[tuple(group)]] = True
-        return flags
-
-    return having
+    return lambda group: flagged(by_group, [distinct.index(tuple(group))])
 
 
 def _covariates(
